@@ -1,0 +1,108 @@
+"""`paddyscan scan`: files and folders, in order, one line each."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from bot.settings import Settings
+from inference.clip.scanning import ClipOptions
+from inference.errors import InputError, MediaError
+from inference.files import visible_files
+from inference.labels import display_name
+from inference.media.kinds import kind_of
+from inference.models import Models
+from inference.scanner import Scanner
+
+
+class OutputNames:
+    """Names labelled files after their inputs, never over an input or each other."""
+
+    def __init__(self, folder: Path, inputs: Sequence[Path]) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        self._folder = folder
+        self._taken = set(map(self._identity, inputs))
+
+    def claim(self, name: Path, suffix: str) -> Path:
+        stems = (f"{name.stem}-{number}" if number > 1 else name.stem for number in count(1))
+        paths = (self._folder / name.with_name(stem + suffix) for stem in stems)
+        path = next(path for path in paths if self._identity(path) not in self._taken)
+        self._taken.add(self._identity(path))
+        return path
+
+    @staticmethod
+    def _identity(path: Path) -> str:
+        return str(path.resolve()).casefold()  # On many disks, A.JPG is a.jpg.
+
+
+def scan_files(
+    settings: Settings, paths: Sequence[Path], out: Path | None, as_json: bool, options: ClipOptions
+) -> bool:
+    """True if every file could be read."""
+    files = list(_files(paths, out))
+    names = OutputNames(out, [path for path, _ in files]) if out else None
+    scanner = Scanner(Models.live(settings.models, settings.device))
+    all_read = True
+    for path, name in tqdm(files, unit="file", disable=None, leave=False):
+        record: dict[str, Any] = {"file": str(path)}
+        try:
+            record |= _scan(scanner, path, name, names, options)
+        except MediaError as error:
+            record["error"] = str(error)
+        except OSError as error:
+            record["error"] = f"{error.strerror}: {error.filename or path}."
+        all_read &= "error" not in record
+        tqdm.write(json.dumps(record) if as_json else _sentence(record))
+        sys.stdout.flush()
+    return all_read
+
+
+def _files(paths: Sequence[Path], out: Path | None) -> Iterator[tuple[Path, Path]]:
+    """Each file, with the name that its labelled copy starts from."""
+    for path in paths:
+        if not path.is_dir():
+            yield path, Path(path.name)
+            continue
+        # An output folder inside the scanned one holds an earlier run's results.
+        skipped = out.resolve() if out and path.resolve() in out.resolve().parents else None
+        for file in visible_files(path) or [path]:
+            if skipped not in file.resolve().parents:
+                yield file, file.relative_to(path)
+
+
+def _scan(
+    scanner: Scanner, path: Path, name: Path, names: OutputNames | None, options: ClipOptions
+) -> dict[str, Any]:
+    if path.is_dir():
+        return {"error": "This folder has no files in it."}
+    is_photo = kind_of(path) == "photo"
+    out = names.claim(name, ".jpg" if is_photo else ".mp4") if names else None
+    result = scanner.scan_photo(path, out) if is_photo else scanner.scan_clip(path, out, options)
+    return result.public() | ({"output": str(out)} if out else {})
+
+
+def _sentence(record: dict[str, Any]) -> str:
+    match record:
+        case {"error": error}:
+            finding = error
+        case {"verdict": "diagnosis", "counts": dict(counts)} if counts:
+            finding = ", ".join(f"{display_name(x)} × {number}" for x, number in counts.items())
+        case {"verdict": "diagnosis"}:
+            finding = f"{display_name(record['label'])} ({min(record['confidence'], 0.99):.0%})"
+        case {"verdict": "unsure"}:
+            finding = "Not sure: " + " or ".join(map(display_name, record["candidates"])).lower()
+        case {"verdict": "retake"}:
+            finding = f"Retake ({record['flaw']})"
+        case _:
+            finding = "Not rice"
+    line = f"{record['file']}: {finding}"
+    # A file's name must not be able to steer the terminal.
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", line)

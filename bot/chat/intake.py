@@ -1,0 +1,152 @@
+"""Takes a file in as a job, and answers its case once every file has been scanned."""
+
+import time
+
+import numpy as np
+
+from bot.chat.advice import name_of, picture_words
+from bot.chat.cards import card
+from bot.chat.language import _, speaking
+from bot.chat.messages import Attachment, Message, Upload
+from bot.chat.standing import Answer, Standing
+from bot.chat.turn import API, Desk, Refusal, Turn
+from inference import outputs
+from inference.media.drawing import contact_sheet, draw_banner, headline
+from inference.media.photos import read_photo, write_photo
+from inference.photo.combining import combined, distinct_problems
+from inference.result import SCAN_RESULT, ClipResult, Opinion, PhotoResult
+from inference.tokens import Pixels
+from storage import cases, farmers, feedback, jobs, scans
+from storage.cases import Case
+
+ALBUM_QUIET_SECONDS = 2.0
+"""Telegram marks no end to an album, so one is over when nothing has come for this long."""
+
+
+def accept(turn: Turn, upload: Upload, adds_to: int | None) -> None:
+    db, farmer = turn.db, turn.farmer
+    recent = jobs.count_since(db, farmer.id, time.time() - 3600) if farmer.channel != API else 0
+    if recent >= turn.desk.settings.hourly_scans:
+        raise Refusal(_("That is a lot of files in one hour. Please send this one again later."))
+    case_id = adds_to or (upload.album and cases.open_album(db, farmer.id, turn.chat, upload.album))
+    if not case_id:
+        case_id = cases.add(db, farmer.id, farmer.field_id, turn.chat, turn.reply_to, upload.album)
+    elif adds_to:
+        cases.update(db, case_id, chat=turn.chat, reply_to=turn.reply_to, album=upload.album)
+    cases.update(db, case_id, open=True, last_arrival=time.time())
+    turn.job_id = jobs.add(db, "scan", farmer.id, turn.chat, turn.reply_to, case_id, upload.source)
+
+
+def answer_if_ready(desk: Desk, case_id: int) -> float | None:
+    """Returns the seconds to wait before asking again, if an album may still grow."""
+    case = cases.get(desk.db, case_id)
+    if case is None or not case.open or jobs.any_pending(desk.db, case_id):
+        return None
+    if case.album and 0 < (wait := case.last_arrival + ALBUM_QUIET_SECONDS - time.time()) < 60:
+        return wait
+    results = {
+        scan.stem: SCAN_RESULT.validate_python(scan.result)
+        for scan in scans.of_case(desk.db, case_id)
+    }
+    if not results:  # Every file was refused, and each refusal has been told.
+        cases.remove(desk.db, case_id)
+        return None
+    farmer = farmers.get(desk.db, case.farmer_id)
+    with speaking(farmer.language):
+        turn = Turn(desk, farmer, case.chat, case.reply_to)
+        answer = _answer(turn, results)
+        model = next(reversed(results.values())).model
+        present(turn, _store(desk, case, answer, model))
+    return None
+
+
+def present(turn: Turn, standing: Standing) -> None:
+    answer = standing.answer
+    if answer.stills:
+        names = ", ".join(map(name_of, answer.found))
+        turn.say(Message(text=names, attachment=answer.stills), standing.case.id)
+    turn.say(card(turn.desk, standing), standing.case.id)
+
+
+def _store(desk: Desk, case: Case, answer: Answer, model: str) -> Standing:
+    opinion = answer.opinion
+    cases.update(
+        desk.db,
+        case.id,
+        open=False,
+        verdict=opinion.verdict,
+        label=opinion.label,
+        confidence=opinion.confidence,
+        model=model,
+        answer=answer.model_dump_json(),
+        answered=time.time(),
+    )
+    standing = Standing(case, answer, feedback.of_case(desk.db, case.id))
+    feedback.set_findings(desk.db, case.id, standing.findings)
+    return standing
+
+
+def _answer(turn: Turn, results: dict[str, PhotoResult | ClipResult]) -> Answer:
+    if len(results) == 1:
+        ((stem, result),) = results.items()
+        if isinstance(result, ClipResult):
+            return _clip_answer(turn, stem, result)
+        picture = Attachment(kind="photo", name=stem + outputs.LABELLED_PHOTO)
+        return Answer(opinion=result, kind="photo", files=1, found=_found(result), picture=picture)
+    opinion = combined(list(results.values()))
+    problems = distinct_problems(list(results.values()))
+    return Answer(
+        opinion=opinion,
+        kind="photo",
+        files=len(results),
+        found=problems if len(problems) > 1 else _found(opinion),
+        picture=_album_picture(turn, results, opinion if len(problems) < 2 else None),
+    )
+
+
+def _clip_answer(turn: Turn, stem: str, result: ClipResult) -> Answer:
+    width, height = outputs.reply_size((result.width, result.height))
+    clip = Attachment(
+        kind="clip",
+        name=stem + outputs.LABELLED_CLIP,
+        thumbnail=stem + outputs.THUMBNAIL,
+        width=width,
+        height=height,
+        duration=result.duration,
+    )
+    found, stills = _found(result), None
+    if found and result.lesions:
+        found = dict.fromkeys(found, 0) | result.counts
+        stills = Attachment(kind="photo", name=stem + outputs.STILLS)
+    else:
+        found = dict.fromkeys(found, 0)
+    return Answer(opinion=result, kind="clip", files=1, found=found, picture=clip, stills=stills)
+
+
+def _found(opinion: Opinion) -> dict[str, int]:
+    return {opinion.label: 1} if opinion.verdict == "diagnosis" else {}
+
+
+def _album_picture(
+    turn: Turn, results: dict[str, PhotoResult | ClipResult], shared: Opinion | None
+) -> Attachment:
+    """The most telling photo under the shared opinion, or else all of them, each with its own."""
+    media = turn.desk.media
+
+    def labelled(stem: str) -> Pixels:
+        ending = outputs.LABELLED_PHOTO if results[stem].kind == "photo" else outputs.STILLS
+        return np.array(read_photo(media.path(stem + ending)).image)
+
+    if shared:
+        best = max(results, key=lambda stem: _telling(results[stem], shared))
+        picture = labelled(best)
+        draw_banner(picture, *headline(shared, picture_words()))
+    else:
+        picture = contact_sheet([labelled(stem) for stem in results])
+    name = next(reversed(results)) + ".album.jpg"
+    write_photo(picture, media.path(name))
+    return Attachment(kind="photo", name=name)
+
+
+def _telling(result: Opinion, shared: Opinion) -> tuple[bool, float]:
+    return result.verdict in ("diagnosis", "unsure"), result.scores.get(shared.label, 0)

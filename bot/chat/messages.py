@@ -1,0 +1,95 @@
+"""What passes between the conversation and a channel. All text is plain, never markup."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Tap:
+    action: str
+    message_id: int | None
+    """The message with the button, if it can still be edited."""
+
+
+@dataclass(frozen=True)
+class Place:
+    latitude: float
+    longitude: float
+
+
+@dataclass(frozen=True)
+class Upload:
+    source: str
+    album: str | None = None
+
+
+@dataclass(frozen=True)
+class Stray:
+    """A voice note, a sticker or anything else that we cannot use."""
+
+
+Content = Text | Tap | Place | Upload | Stray
+
+
+@dataclass(frozen=True)
+class Incoming:
+    channel: str
+    account: str
+    chat: str
+    content: Content
+    name: str = ""
+    language: str | None = None
+    message_id: int | None = None
+
+
+class Button(BaseModel, frozen=True):
+    text: str
+    action: str
+
+
+class Attachment(BaseModel, frozen=True):
+    kind: Literal["photo", "clip", "file"]
+    name: str
+    """In the media folder."""
+    save_as: str | None = None
+    width: int = 0
+    height: int = 0
+    duration: float = 0
+    thumbnail: str | None = None
+    temporary: bool = False
+    """Made for this message alone, and deleted with it."""
+
+
+class Message(BaseModel, frozen=True):
+    title: str = ""
+    text: str = ""
+    buttons: Sequence[Sequence[Button]] = ()
+    attachment: Attachment | None = None
+    location_button: str | None = None
+    """The words on a button that shares where the farmer stands."""
+    ends_location_request: bool = False
+
+
+def button(text: str, verb: str, *arguments: object) -> Button:
+    return Button(text=text, action=":".join(map(str, (verb, *arguments))))
+
+
+def in_rows(buttons: Iterable[Button], width: int) -> list[list[Button]]:
+    listed = list(buttons)
+    return [listed[start : start + width] for start in range(0, len(listed), width)]
+
+
+def lines(*parts: str | None) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,60 @@
+"""/language and /settings."""
+
+from bot.chat import welcome
+from bot.chat.language import LANGUAGES, N_, _, speaking, supported
+from bot.chat.messages import Message, button, in_rows, paragraphs
+from bot.chat.turn import Turn, out_of_date
+from storage import fields
+
+SWITCHES = {
+    "digest": N_("Weekly summary"),
+    "alerts": N_("Warnings of problems nearby"),
+    "training": N_("Use my pictures for training"),
+}
+
+
+def language_command(turn: Turn, wish: str) -> None:
+    if language := supported(wish):
+        choose_language(turn, language)
+        return
+    choices = (button(name, "language", code) for code, name in LANGUAGES.items())
+    text = _("The translations were written by a computer model and may have mistakes.")
+    turn.say(Message(title="🌐 " + _("Language"), text=text, buttons=in_rows(choices, 2)))
+
+
+def choose_language(turn: Turn, language: str) -> None:
+    if language not in LANGUAGES:
+        raise out_of_date()
+    turn.change(language=language, language_chosen=True)
+    with speaking(language):
+        turn.rewrite(welcome.greeting())
+
+
+def show_settings(turn: Turn) -> None:
+    turn.say(_settings(turn))
+
+
+def flip(turn: Turn, switch: str, on: bool) -> None:
+    if switch not in SWITCHES:
+        raise out_of_date()
+    turn.change(**{switch: on})
+    turn.toast = _("Saved")
+    turn.rewrite(_settings(turn))
+
+
+def _settings(turn: Turn) -> Message:
+    rows = []
+    for switch, words in SWITCHES.items():
+        on = getattr(turn.farmer, switch)
+        if switch != "alerts" or turn.desk.has_experts:
+            rows.append([button(f"{'✅' if on else '⬜'} {_(words)}", "set", switch, int(not on))])
+    located = any(x.latitude is not None for x in fields.of_farmer(turn.db, turn.farmer.id))
+    hint = _("Warnings need a field with a location. Add one with /field.")
+    return Message(
+        title="⚙️ " + _("Messages and privacy"),
+        text=paragraphs(
+            _("Tap a line to turn it on or off."),
+            hint if turn.farmer.alerts and not located else None,
+        ),
+        buttons=rows,
+    )

@@ -1,0 +1,114 @@
+"""The admins' queue. A verdict, and any note, goes straight back to the farmer."""
+
+from bot.chat import outbreaks
+from bot.chat.advice import ADVICE, name_of
+from bot.chat.cards import all_labels, card
+from bot.chat.language import _
+from bot.chat.messages import Button, Message, button, in_rows, lines
+from bot.chat.standing import Standing
+from bot.chat.turn import Refusal, Turn, out_of_date
+from storage import cases, farmers, fields, reviews
+from storage.feedback import Feedback
+
+LONGEST_NOTE = 500
+
+
+def command(turn: Turn) -> None:
+    show_next(turn, 0)
+
+
+def show_next(turn: Turn, after: int) -> None:
+    queue = reviews.waiting(turn.db)
+    if not queue:
+        turn.say(Message(text=_("No case is waiting for review.")))
+        return
+    show(turn, queue[(queue.index(after) + 1) % len(queue)] if after in queue else queue[0])
+
+
+def show(turn: Turn, case_id: int) -> None:
+    standing = _case(turn, case_id)
+    likeliest = dict.fromkeys([*standing.findings, *list(standing.answer.opinion.scores)[:3]])
+    rows = [[_verdict(case_id, label)] for label in likeliest]
+    rows.append([button("📋 " + _("All labels"), "verdicts", case_id), _next(case_id)])
+    turn.say(_dossier(turn, standing, rows), case_id)
+
+
+def offer_all_labels(turn: Turn, case_id: int) -> None:
+    standing = _case(turn, case_id)
+    rows = in_rows((_verdict(case_id, label) for label in all_labels(standing)), 2)
+    turn.rewrite(_dossier(turn, standing, [*rows, [_next(case_id)]]), case_id)
+
+
+def give_verdict(turn: Turn, case_id: int, label: str) -> None:
+    standing = _case(turn, case_id)
+    if label not in all_labels(standing):
+        raise out_of_date()
+    if standing.latest("review") != Feedback("review", label):
+        standing = standing.after(turn.db, Feedback("review", label))
+        reviews.finish(turn.db, case_id)
+        outbreaks.look_for_outbreak(turn.desk, standing)
+        _tell_farmer(turn, standing)
+    turn.expect("note", case_id)
+    told = Message(
+        title=name_of(label),
+        text=_("The farmer has your verdict. To add a note for them, type it now."),
+        buttons=[[button("✏️ " + _("Change"), "verdicts", case_id), _next(case_id)]],
+        attachment=standing.answer.picture,
+    )
+    turn.rewrite(told, case_id)
+
+
+def add_note(turn: Turn, case_id: int, text: str) -> None:
+    if len(text) > LONGEST_NOTE:
+        raise Refusal(_("That is too long. Use at most {count} letters.", count=LONGEST_NOTE))
+    standing = _case(turn, case_id).after(turn.db, Feedback("note", detail=text))
+    _tell_farmer(turn, standing)
+    turn.say(Message(text=_("The farmer has your note."), buttons=[[_next(case_id)]]))
+
+
+def _case(turn: Turn, case_id: int) -> Standing:
+    case = cases.get(turn.db, case_id)
+    if case is None or case.answer is None:
+        raise out_of_date()
+    return Standing.of(turn.db, case)
+
+
+def _tell_farmer(turn: Turn, standing: Standing) -> None:
+    farmer = farmers.get(turn.db, standing.case.farmer_id)
+    turn.desk.tell(farmer, lambda: card(turn.desk, standing))
+
+
+def _dossier(turn: Turn, standing: Standing, rows: list[list[Button]]) -> Message:
+    farmer = farmers.get(turn.db, standing.case.farmer_id)
+    field = fields.get(turn.db, standing.case.field_id)
+    top = list(standing.answer.opinion.scores.items())[:3]
+    claimed = [label for label, basis in standing.findings.items() if basis == "farmer"]
+    checks = (
+        f"🔍 {_(ADVICE.checks[check].question)} {_('Yes') if answer == 'yes' else _('No')}"
+        for check, answer in standing.check_answers.items()
+        if check in ADVICE.checks
+    )
+    return Message(
+        title=_(
+            "Case {number} (waiting: {count})",
+            number=standing.case.id,
+            count=len(reviews.waiting(turn.db)),
+        ),
+        text=lines(
+            f"👤 {farmer.name or farmer.id}" + (f" 📍 {field.name}" if field else ""),
+            _("Model: {text}", text=", ".join(f"{name_of(x)} {score:.0%}" for x, score in top)),
+            _("Farmer: {text}", text=", ".join(map(name_of, claimed))) if claimed else None,
+            *checks,
+            _("What is it?"),
+        ),
+        buttons=rows,
+        attachment=standing.answer.picture,
+    )
+
+
+def _verdict(case_id: int, label: str) -> Button:
+    return button(name_of(label), "verdict", case_id, label)
+
+
+def _next(case_id: int) -> Button:
+    return button("⏭ " + _("Next case"), "next", case_id)

@@ -1,0 +1,105 @@
+"""The PADDYSCAN_* settings, from the environment or a `.env` file."""
+
+import os
+import re
+from datetime import UTC, datetime
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from cronsim import CronSim, CronSimError
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+
+from inference.errors import InputError
+
+PREFIX = "PADDYSCAN_"
+
+
+def _crontab(line: str) -> str:
+    if len(line.split()) != 5:
+        raise ValueError("a crontab line has five fields, such as '0 6 * * mon'")
+    try:
+        next(CronSim(line, datetime.now(UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"not a crontab line that ever runs ({error})") from error
+    return line
+
+
+def _bot_token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
+        raise ValueError("a token from BotFather is digits, a colon, then letters and digits")
+    return token
+
+
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Crontab = Annotated[str, AfterValidator(_crontab)]
+
+
+class Settings(BaseModel, frozen=True, extra="forbid"):
+    data: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
+        default_factory=lambda: platformdirs.user_data_path("paddyscan")
+    )
+    telegram_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
+    telegram_api: HttpUrl = HttpUrl("https://api.telegram.org")
+    admins: Annotated[frozenset[PositiveInt], BeforeValidator(_listed)] = frozenset()
+    host: str = "127.0.0.1"
+    port: int = Field(8080, ge=0, le=65535)
+    key: Annotated[SecretStr, Field(min_length=12)] | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    report_cron: Crontab = "0 7 * * mon"
+    digest_cron: Crontab = "0 7 * * sun"
+    alert_km: PositiveFloat = 10
+    hourly_scans: PositiveInt = 300
+
+    @property
+    def database(self) -> Path:
+        return self.data / "paddyscan.db"
+
+    @property
+    def models(self) -> Path:
+        return self.data / "models"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def load_settings() -> Settings:
+    given = dotenv_values(".env", encoding="utf-8-sig") | os.environ
+    ours = {
+        name.removeprefix(PREFIX).lower(): value.strip()
+        for name, value in given.items()
+        if name.startswith(PREFIX) and value and value.strip()
+    }
+    try:
+        return Settings.model_validate(ours)
+    except ValidationError as error:
+        # Only names and reasons are shown, since a mistyped name may hold the token.
+        problems = (
+            f"{PREFIX}{str(problem['loc'][0]).upper()}: "
+            + (
+                "there is no such setting"
+                if problem["type"] == "extra_forbidden"
+                else problem["msg"]
+            )
+            for problem in error.errors()
+        )
+        raise InputError("\n".join(problems)) from None

@@ -1,0 +1,47 @@
+"""The routes."""
+
+from aiohttp import web
+
+from bot.chat.turn import API
+from bot.lanes import Lanes
+from bot.service import Service
+from bot.web.access import guard, sender
+from bot.web.api import Api
+from bot.web.page import STATIC, Page
+from storage import farmers
+
+_STEM = r"{stem:\d+/[0-9a-f]{32}}"
+
+
+def make_app(service: Service, lanes: Lanes) -> web.Application:
+    async def health(_request: web.Request) -> web.Response:
+        return web.json_response({"ready": lanes.ready}, status=200 if lanes.ready else 503)
+
+    async def media(request: web.Request) -> web.StreamResponse:
+        """A browser's files are for it alone; a program's, for whoever it gives the link to."""
+        name = request.match_info["stem"] + request.match_info["ending"]
+        for account in (sender(request), (API, API)):
+            owner = await service.store.read(farmers.find, *account)
+            if owner and name.startswith(f"{owner.id}/") and service.media.path(name).is_file():
+                headers = {"Cache-Control": "private, no-cache"}
+                return web.FileResponse(service.media.path(name), headers=headers)
+        raise web.HTTPNotFound
+
+    api, page = Api(service), Page(service, lanes)
+    app = web.Application(middlewares=[guard(service.settings)])
+    app.on_shutdown.append(page.close)
+    app.add_routes(
+        [
+            web.get("/", page.index),
+            web.static("/static", STATIC),
+            web.get("/chat", page.messages),
+            web.post("/chat", page.say),
+            web.post("/chat/files", page.upload),
+            web.get("/healthz", health),
+            web.post("/api/scans", api.scan),
+            web.post(f"/api/scans/{_STEM}/feedback", api.feedback),
+            web.get("/api/report", api.report),
+            web.get(f"/media/{_STEM}" + r"{ending:(?:\.[a-z0-9]{1,8}){1,2}}", media),
+        ]
+    )
+    return app

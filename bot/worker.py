@@ -1,0 +1,167 @@
+"""Works through the stored jobs. Each can safely run again after a crash."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, closing, nullcontext
+from pathlib import Path
+from typing import Protocol
+
+from bot.chat import exports, intake
+from bot.chat.advice import picture_words
+from bot.chat.language import _, speaking
+from bot.chat.messages import Attachment, Message
+from bot.chat.standing import Standing
+from bot.chat.turn import API, WEB, Desk, Turn
+from bot.lanes import Lanes
+from bot.service import Service, Tasks, until_stored
+from inference import outputs
+from inference.errors import MediaError
+from storage import cases, farmers, jobs, scans
+from storage.database import connect
+from storage.jobs import Job
+
+log = logging.getLogger(__name__)
+Progress = Callable[[], float | None]
+CRASHED = "internal error"
+
+
+class Channel(Protocol):
+    async def fetch(self, job: Job) -> Path:
+        """The job's file, in the incoming folder."""
+
+    def working(self, job: Job, progress: Progress) -> AbstractAsyncContextManager[object]:
+        """Shows the farmer that the job is being worked on."""
+
+
+class Uploads:
+    """The page and the API store a file before they make its job."""
+
+    def __init__(self, service: Service) -> None:
+        self._media = service.media
+
+    async def fetch(self, job: Job) -> Path:
+        return self._media.incoming(job.source)
+
+    def working(self, job: Job, progress: Progress) -> AbstractAsyncContextManager[object]:
+        return nullcontext()
+
+
+class Worker:
+    def __init__(self, service: Service, lanes: Lanes, channels: dict[str, Channel]) -> None:
+        self._service = service
+        self._lanes = lanes
+        self._channels = channels | dict.fromkeys((WEB, API), Uploads(service))
+        self._exporting = asyncio.Semaphore(1)
+        self.tasks = Tasks()
+
+    async def run(self) -> None:
+        store, newest = self._service.store, 0
+        for case_id in await store.read(cases.open_ids):
+            self.tasks.start(self._answer(case_id))
+        while True:
+            change = store.next_change()
+            for job in await store.read(jobs.pending, newest):
+                newest = job.id
+                self.tasks.start(self._do(job))
+            await change.wait()
+
+    async def _do(self, job: Job) -> None:
+        farmer = await self._service.store.read(farmers.get, job.farmer_id)
+        channel = self._channels.get(farmer.channel)
+        if channel is None:  # A Telegram job waits until the token is set again.
+            return
+        stem = self._service.media.new_stem(farmer.id)
+        with speaking(farmer.language):
+            try:
+                async with channel.working(job, lambda: self._lanes.clips.progress(job.id)):
+                    await self._attempt(job, channel, stem)
+            except MediaError as error:
+                await self._fail(job, stem, str(error), _(error.sentence, **error.values))
+            except Exception:
+                log.exception("Job %s failed.", job.id)
+                apology = _("Something went wrong on my side. Please try again later.")
+                await self._fail(job, stem, CRASHED, apology)
+        if job.task == "scan" and job.case_id:
+            await self._answer(job.case_id)
+
+    async def _attempt(self, job: Job, channel: Channel, stem: str) -> None:
+        if job.task == "scan":
+            await self._scan(job, channel, stem)
+        elif job.task == "boxes":
+            await self._draw_boxes(job, stem)
+        else:
+            async with self._exporting:
+                files = await asyncio.to_thread(self._export, job)
+            await self._finish(job, *(Message(attachment=file) for file in files))
+
+    async def _scan(self, job: Job, channel: Channel, stem: str) -> None:
+        path, target = await channel.fetch(job), self._service.media.path(stem)
+        try:
+            result = await self._lanes.scan(job.id, job.farmer_id, path, target, picture_words())
+        except Exception:
+            path.unlink(missing_ok=True)
+            raise
+        record = result.model_dump(mode="json")
+        await self._finish(
+            job, store=lambda desk: scans.add(desk.db, job.id, job.case_id or 0, stem, record)
+        )
+        path.unlink(missing_ok=True)
+
+    async def _draw_boxes(self, job: Job, stem: str) -> None:
+        store, media = self._service.store, self._service.media
+        case = await store.read(cases.get, job.case_id)
+        assert case
+        labels = list((await store.read(Standing.of, case)).findings)
+        photos = [
+            x for x in await store.read(scans.of_case, case.id) if x.result["kind"] == "photo"
+        ]
+        best = max(
+            photos, key=lambda x: max((x.result["scores"].get(y, 0) for y in labels), default=0)
+        )
+        clean, name = media.path(best.stem + outputs.CLEAN_PHOTO), stem + outputs.LABELLED_PHOTO
+        count = await self._lanes.draw_boxes(
+            job.id, job.farmer_id, clean, media.path(name), labels, picture_words()
+        )
+        if count:
+            picture = Attachment(kind="photo", name=name, temporary=True)
+            message = Message(text=_("Marks found: {count}", count=count), attachment=picture)
+        else:
+            message = Message(text=_("I cannot point to single marks in this photo."))
+        await self._finish(job, message)
+
+    def _export(self, job: Job) -> list[Attachment]:
+        write = exports.farmers_data if job.task == "export" else exports.all_cases
+        with closing(connect(self._service.store.path)) as db:
+            return write(db, self._service.media, job.farmer_id)
+
+    async def _fail(self, job: Job, stem: str, error: str, told: str) -> None:
+        self._service.media.remove(stem)
+        await self._finish(job, Message(text=told), error=error)
+
+    async def _finish(
+        self,
+        job: Job,
+        *messages: Message,
+        store: Callable[[Desk], None] | None = None,
+        error: str | None = None,
+    ) -> None:
+        def finish(desk: Desk) -> None:
+            if jobs.get(desk.db, job.id) is None:  # They asked to be forgotten meanwhile.
+                desk.media.erase(job.farmer_id)
+                return
+            if store:
+                store(desk)
+            jobs.finish(desk.db, job.id, error)
+            turn = Turn(desk, farmers.get(desk.db, job.farmer_id), job.chat, job.reply_to)
+            for message in messages:
+                turn.say(message)
+
+        await until_stored(lambda: self._service.at_desk(finish))
+
+    async def _answer(self, case_id: int) -> None:
+        def answer(desk: Desk) -> float | None:
+            return intake.answer_if_ready(desk, case_id)
+
+        while wait := await until_stored(lambda: self._service.at_desk(answer)):
+            await asyncio.sleep(wait)

@@ -1,0 +1,61 @@
+"""Finds lesions in one picture."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from inference.bundle import load_bundle
+from inference.clip.network import DetectorCard, LesionNetwork, TokenPyramid
+from inference.tokens import Pixels, Tokens
+
+FAINTEST = 0.1
+_PATCH_PAIR = 28
+
+
+@dataclass(frozen=True)
+class Detections:
+    boxes: NDArray[np.float32]
+    """Corners as shares of the picture's sides, one row a lesion."""
+    scores: NDArray[np.float32]
+    """One column for each of the detector's labels. What a row lacks to 1 is background."""
+
+    def none(self) -> "Detections":
+        return Detections(self.boxes[:0], self.scores[:0])
+
+    def reweighted(self, weights: NDArray[np.float32]) -> "Detections":
+        """Shift each lesion's score between its classes. That it is a lesion stays as likely."""
+        shifted = self.scores * weights + 1e-9
+        return Detections(self.boxes, shifted * (self.scores.sum(1) / shifted.sum(1))[:, None])
+
+
+def build_network(card: DetectorCard, pretrained: bool = False) -> LesionNetwork:
+    if isinstance(card.backbone, str):
+        from inference.clip.trunks import Trunk  # Needs timm, which is slow to import.
+
+        return LesionNetwork(Trunk(card.backbone, pretrained), len(card.labels))
+    return LesionNetwork(TokenPyramid(card.depth), len(card.labels))
+
+
+class Detector:
+    def __init__(self, path: Path, device: torch.device) -> None:
+        bundle = load_bundle(path, DetectorCard)
+        self.card, self.version = bundle.card, bundle.version
+        self._network = build_network(self.card).to(device).eval()
+        self._network.load_state_dict(bundle.tensors)
+        self._device = device
+
+    def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The picture's shape, at this model's area, in whole pairs of patches."""
+        scale = self.card.side / math.sqrt(size[0] * size[1]) / _PATCH_PAIR
+        width, height = (_PATCH_PAIR * max(2, round(side * scale)) for side in size)
+        return width, height
+
+    def detect(self, picture: Tokens | Pixels, least: float = FAINTEST) -> Detections:
+        """`picture` is tokens, or pixels for a model that has its own trunk."""
+        with torch.inference_mode():
+            boxes, scores = self._network.find(torch.tensor(picture, device=self._device), least)
+        return Detections(boxes.cpu().numpy(), scores.cpu().numpy())

@@ -1,0 +1,126 @@
+"""The first pass over a clip: key frames in, counted lesions and a verdict out."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.clip.belief import Footage, KeyFrame
+from inference.clip.key_frames import KeyFrameChooser
+from inference.clip.motion import Landmarks
+from inference.clip.tracking import Track, track_lesions
+from inference.labels import HEALTHY
+from inference.media.clips import Clip, Converter
+from inference.models import Models
+from inference.result import ClipResult, Lesion, Opinion, Verdict, ranked
+from inference.tokens import Pixels
+
+SURE_LESION = 0.5
+"""A clip is diagnosed only if one of its lesions scores this much."""
+
+
+@dataclass(frozen=True)
+class ClipOptions:
+    every: float | None = None
+    """Detect at this interval in seconds, and not on key frames. 0 is every frame."""
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Watched:
+    footage: Footage
+    opinions: Sequence[Opinion]
+    """The classifier's, one for each key frame."""
+    seconds: float
+
+
+def watch(
+    clip: Clip,
+    models: Models,
+    every: float | None = None,
+    on_key_frame: Callable[[int, float, Pixels], None] = lambda index, seconds, pixels: None,
+) -> Watched:
+    chooser = KeyFrameChooser(clip, every)
+    to_rgb = Converter(clip, models.detector.input_size(clip.size), "rgb24")
+    keys, opinions = [], []
+    for key in chooser:
+        pixels = np.ascontiguousarray(to_rgb(key.frame).to_ndarray(), np.uint8)
+        opinion, found = models.examine(pixels)
+        boxes = found.boxes * np.tile(chooser.size, 2)
+        keys.append(KeyFrame(key.index, boxes, found.scores, key.sharpness, Landmarks.of(key.grey)))
+        opinions.append(opinion)
+        on_key_frame(key.index, key.seconds, pixels)
+    return Watched(Footage(chooser.size, chooser.steps, keys), opinions, chooser.seconds)
+
+
+def conclude(
+    clip: Clip, watched: Watched, models: Models, threshold: float | None = None
+) -> tuple[ClipResult, dict[int, int]]:
+    """The result, and for each disease the id of its clearest lesion with its best frame."""
+    card = models.detector.card
+    opinion = _without_lesions(watched.opinions)
+    tracks: list[Track] = []
+    if opinion.verdict in ("diagnosis", "unsure"):
+        tracks = track_lesions(watched.footage, card.threshold if threshold is None else threshold)
+    scale = np.tile(clip.size, 2)
+    lesions = tuple(
+        Lesion(
+            id=number,
+            label=card.labels[track.label],
+            score=round(track.score, 4),
+            boxes={
+                index: tuple((box * scale).round().astype(int).tolist())
+                for index, box in track.boxes.items()
+            },
+        )
+        for number, track in enumerate(tracks, 1)
+    )
+    if lesions:
+        opinion = _with_lesions(lesions, opinion, SURE_LESION if threshold is None else threshold)
+    result = ClipResult(
+        **dict(opinion),
+        width=clip.size[0],
+        height=clip.size[1],
+        model=models.clip_version,
+        frames=len(watched.footage.steps),
+        duration=round(watched.seconds, 3),
+        key_frames=tuple(key.index for key in watched.footage.keys),
+        lesions=lesions,
+    )
+    clearest = {x.label: x.id for x in sorted(lesions, key=lambda x: x.score)}
+    return result, {number: _best_frame(tracks[number - 1]) for number in clearest.values()}
+
+
+def _best_frame(track: Track) -> int:
+    return min(track.boxes, key=lambda index: abs(index - track.best_frame))
+
+
+def _without_lesions(opinions: Sequence[Opinion]) -> Opinion:
+    """What the classifier makes of the key frames together."""
+    usable = [x for x in opinions if x.verdict in ("diagnosis", "unsure")]
+    heard = usable or opinions
+    scores = ranked({x: float(np.mean([y.scores[x] for y in heard])) for x in heard[0].scores})
+    label, flaw = next(iter(scores)), None
+    diagnoses = Counter(x.label for x in usable if x.verdict == "diagnosis")
+    verdict: Verdict
+    # A farmer may film the bund on the way, so a third of the key frames is enough.
+    if len(usable) < len(opinions) / 3:
+        refusals = Counter((x.verdict, x.flaw) for x in opinions if x not in usable)
+        verdict, flaw = refusals.most_common(1)[0][0]
+    elif diagnoses[label] >= len(usable) / 2 and (label != HEALTHY or len(diagnoses) == 1):
+        verdict = "diagnosis"
+    else:
+        verdict = "unsure"
+    return Opinion(verdict=verdict, label=label, confidence=scores[label], scores=scores, flaw=flaw)
+
+
+def _with_lesions(lesions: Sequence[Lesion], overall: Opinion, sure: float) -> Opinion:
+    best = {x.label: x.score for x in sorted(lesions, key=lambda x: x.score)}
+    weight = {label: sum(x.score for x in lesions if x.label == label) for label in best}
+    label = max(best, key=lambda x: (best[x] >= sure, weight[x]))
+    scores = ranked(
+        {x: min(score, min(best.values())) for x, score in overall.scores.items()} | best
+    )
+    verdict: Verdict = "diagnosis" if best[label] >= sure else "unsure"
+    return Opinion(verdict=verdict, label=label, confidence=best[label], scores=scores)

@@ -1,0 +1,32 @@
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft to write that then becomes `path` in one step, so a kill leaves no half."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}{path.suffix}")
+    try:
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Every file below `folder`, in order, less what operating systems leave in folders."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(
+            part.startswith(".") or part.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+            for part in path.relative_to(folder).parts
+        )
+    )

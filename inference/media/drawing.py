@@ -1,0 +1,104 @@
+"""Marks findings on photos."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from inference.labels import display_name
+from inference.media.lettering import INK, WHITE, Colour, paste, plate
+from inference.result import Box, Opinion
+from inference.tokens import Pixels
+
+Words = Mapping[str, str]
+"""What to write for a label or a verdict. Anything missing is written in English."""
+
+GREY = (88, 92, 96)
+# Red, purple and blue belong to the first three alone.
+_COLOURS: dict[str, Colour] = {
+    "sheath_blight": (235, 20, 20),
+    "stem_borer": (150, 30, 210),
+    "brown_spot": (20, 70, 245),
+    "healthy": (20, 125, 60),
+    "leaf_blast": (255, 150, 0),
+    "neck_blast": (125, 75, 25),
+    "bacterial_leaf_blight": (255, 225, 0),
+    "hispa": (0, 225, 225),
+    "tungro": (255, 165, 200),
+    "narrow_brown_spot": (0, 115, 115),
+    "leaf_scald": (225, 205, 165),
+}
+_OTHER = (255, 195, 90)
+_VERDICTS = {"unsure": "Not sure", "retake": "Please try again", "not_rice": "Not rice"}
+
+
+def colour_of(label: str) -> Colour:
+    return _COLOURS.get(label, _OTHER)
+
+
+def word(key: str, words: Words) -> str:
+    return words.get(key) or _VERDICTS.get(key) or display_name(key)
+
+
+def headline(opinion: Opinion, words: Words) -> tuple[str, Colour]:
+    if opinion.verdict != "diagnosis":
+        return word(opinion.verdict, words), GREY
+    percent = min(99, round(100 * opinion.confidence))  # No model is ever certain.
+    return f"{word(opinion.label, words)}  {percent}%", colour_of(opinion.label)
+
+
+def draw_banner(picture: Pixels, text: str, colour: Colour) -> None:
+    """An opaque strip along the top, so a later banner replaces it."""
+    height = max(8, min(picture.shape[0] // 6, picture.shape[1] // 12))
+    picture[:height] = colour
+    lettering = plate(text, height, colour, widest=picture.shape[1])
+    paste(picture, lettering, 0, (height - lettering.shape[0]) // 2)
+
+
+def draw_evidence(picture: Pixels, evidence: NDArray[np.float32], colour: Colour) -> None:
+    """Ring the places that spoke most for the label. A tint would hide the symptom's colours."""
+    if evidence.max() <= 0:
+        return
+    side = 8 * len(evidence)
+    heat = cv2.resize(evidence.clip(0), (side, side), interpolation=cv2.INTER_LINEAR)
+    heat = cv2.GaussianBlur(heat, (0, 0), 4)
+    # Grown a little, so that the ring passes around a small spot and not through it.
+    telling = cv2.dilate(
+        (heat > 0.3 * heat.max()).astype(np.uint8),
+        cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9)),
+    )
+    rings, _ = cv2.findContours(telling, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    scale = np.array(picture.shape[1::-1]) / side
+    outlines = [((_smoothed(ring[:, 0]) + 0.5) * scale).astype(np.int32) for ring in rings]
+    width = line_width(picture)
+    cv2.polylines(picture, outlines, True, WHITE, width + 2 + width // 2, cv2.LINE_AA)
+    cv2.polylines(picture, outlines, True, colour, width, cv2.LINE_AA)
+
+
+def draw_box(picture: Pixels, box: Box, colour: Colour) -> None:
+    cv2.rectangle(picture, box[:2], box[2:], colour, line_width(picture))
+
+
+def line_width(picture: Pixels) -> int:
+    return max(2, round(max(picture.shape[:2]) / 320))
+
+
+def contact_sheet(pictures: Sequence[Pixels], width: int = 1080) -> Pixels:
+    columns = math.ceil(math.sqrt(len(pictures)))
+    cell_width = width // columns
+    shape = float(np.median([picture.shape[0] / picture.shape[1] for picture in pictures]))
+    cell_height = round(cell_width * min(max(shape, 0.5), 2))
+    rows = math.ceil(len(pictures) / columns)
+    sheet = np.full((rows * cell_height, columns * cell_width, 3), INK, np.uint8)
+    for place, picture in enumerate(pictures):
+        cell = ImageOps.pad(Image.fromarray(picture), (cell_width - 6, cell_height - 6), color=INK)
+        row, column = divmod(place, columns)
+        paste(sheet, np.asarray(cell), column * cell_width + 3, row * cell_height + 3)
+    return sheet
+
+
+def _smoothed(ring: NDArray[np.generic]) -> NDArray[np.float64]:
+    return np.asarray(np.mean([np.roll(ring, step, axis=0) for step in range(-3, 4)], axis=0))

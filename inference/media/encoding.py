@@ -1,0 +1,60 @@
+"""Writes frames as an MP4 that plays inline on any phone."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import OutputContainer
+from av.video.frame import PictureType
+
+from inference.media.clips import TICK
+
+SMALL = {"preset": "superfast", "crf": "27", "maxrate": "2400k", "bufsize": "2400k"}
+"""At most about 5 MB for 15 s, since farmers pay for data."""
+FAITHFUL = {"preset": "superfast", "crf": "23"}
+_BT709 = 1
+_SAMPLE_RATE = 16_000
+
+
+def write_clip(
+    frames: Iterable[av.VideoFrame],
+    path: Path,
+    size: tuple[int, int],
+    rate: Fraction,
+    quality: dict[str, str],
+) -> None:
+    """`frames` are yuv420p and timed in TICKs. None of the source's sound or tags are copied."""
+    with av.open(path.absolute(), "w", "mp4", {"movflags": "+faststart"}) as container:
+        video = container.add_stream("libx264", rate, dict(quality))
+        video.width, video.height = size
+        video.time_base = video.codec_context.time_base = TICK
+        video.thread_type = "FRAME"
+        context = video.codec_context
+        context.colorspace = context.color_primaries = context.color_trc = _BT709
+        # Without a sound track, Telegram shows an MP4 as a looping GIF.
+        audio = container.add_stream("aac", _SAMPLE_RATE, layout="mono")
+        durations: dict[int | None, int] = {}
+        end = 0
+
+        def encode(frame: av.VideoFrame | None) -> None:
+            for packet in video.encode(frame):
+                packet.duration = durations.pop(packet.pts)
+                container.mux(packet)
+
+        for frame in frames:
+            frame.pict_type = PictureType.NONE
+            durations[frame.pts] = frame.duration
+            end = (frame.pts or 0) + frame.duration
+            encode(frame)
+        encode(None)
+        _add_silence(container, audio, end * TICK)
+
+
+def _add_silence(container: OutputContainer, audio: AudioStream, seconds: Fraction) -> None:
+    samples = np.zeros((1, max(1, int(seconds * _SAMPLE_RATE))), np.float32)
+    silence = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
+    silence.sample_rate, silence.pts = _SAMPLE_RATE, 0
+    container.mux([*audio.encode(silence), *audio.encode(None)])

@@ -1,0 +1,103 @@
+"""Runs the backbone: half-precision torch on a GPU, 8-bit ONNX Runtime on a CPU."""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import onnxruntime
+import platformdirs
+import torch
+from filelock import FileLock
+
+from inference.errors import InputError
+from inference.files import replacing
+from inference.tokens import BackboneSpec, Pixels, Tokens
+
+log = logging.getLogger(__name__)
+
+Tokeniser = Callable[[Pixels], Tokens]
+CACHE = platformdirs.user_cache_path("paddyscan")
+# Raise this whenever Backbone's output changes, so that no cached export or token is reused.
+BACKBONE_REVISION = 1
+
+
+def pick_device(wanted: str) -> torch.device:
+    if wanted == "cpu":
+        return torch.device("cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    if wanted == "cuda":
+        raise InputError("PADDYSCAN_DEVICE is cuda, but torch finds no CUDA GPU.")
+    return torch.device("cpu")
+
+
+def cache_name(spec: BackboneSpec) -> str:
+    layers = "-".join(map(str, spec.layers))
+    return f"{spec.name.replace('/', '-')}.{layers}.r{BACKBONE_REVISION}"
+
+
+def load_tokeniser(spec: BackboneSpec, device: torch.device, threads: int = 0) -> Tokeniser:
+    """`threads` is for each call on a CPU; 0 takes every core."""
+    if device.type == "cuda":
+        return torch_tokeniser(spec, device)
+    return onnx_tokeniser(spec, threads)
+
+
+def torch_tokeniser(spec: BackboneSpec, device: torch.device) -> Tokeniser:
+    from inference.backbone import Backbone  # Importing timm takes seconds that a CPU can skip.
+
+    backbone = Backbone(spec).to(device)
+
+    def tokenise(pixels: Pixels) -> Tokens:
+        with torch.no_grad(), torch.autocast(device.type, enabled=device.type == "cuda"):
+            tokens: Tokens = backbone(torch.tensor(pixels, device=device)[None])[0].cpu().numpy()
+        return tokens
+
+    return tokenise
+
+
+def onnx_tokeniser(spec: BackboneSpec, threads: int = 0) -> Tokeniser:
+    path = CACHE / f"{cache_name(spec)}.onnx"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            log.info("Fetching %s and preparing it for this CPU. This happens once.", spec.name)
+            _export(spec, path)
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads that spin would take the cores from the video encoder and from torch.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+    def tokenise(pixels: Pixels) -> Tokens:
+        tokens: Tokens = session.run(None, {"pixels": pixels[None]})[0][0]
+        return tokens
+
+    return tokenise
+
+
+def _export(spec: BackboneSpec, path: Path) -> None:
+    from onnxruntime.quantization import quant_pre_process, quantize_dynamic
+
+    from inference.backbone import Backbone
+
+    any_length = torch.export.Dim.DYNAMIC
+    with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
+        exact = Path(folder, "exact.onnx")
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                Backbone(spec),
+                (torch.zeros(1, 224, 448, 3, dtype=torch.uint8),),
+                exact,
+                input_names=["pixels"],
+                dynamic_shapes=({1: any_length, 2: any_length},),
+                external_data=False,
+                verbose=False,
+            )
+        quant_pre_process(exact, exact, skip_symbolic_shape=True, skip_optimization=True)
+        # Seven-bit weights cannot overflow on processors that lack VNNI.
+        quantize_dynamic(
+            exact, draft, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+        )

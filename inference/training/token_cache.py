@@ -1,0 +1,69 @@
+"""Keeps each view's tokens on disk, so the backbone runs once however often heads are trained."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from inference.files import replacing
+from inference.runtime import CACHE, cache_name, load_tokeniser
+from inference.tokens import BackboneSpec, Tokens
+from inference.training.views import Boxes, View
+
+# Raise this whenever a view's rendering changes.
+VIEWS_REVISION = 1
+
+
+@dataclass(frozen=True)
+class CachedView:
+    view: View
+    path: Path
+    boxes: Boxes
+    labels: NDArray[np.str_]
+
+    def tokens(self) -> Tokens:
+        tokens: Tokens = np.load(self.path, mmap_mode="r")
+        return tokens
+
+
+def tokenised(
+    views: Sequence[View], spec: BackboneSpec, side: int, device: torch.device
+) -> list[CachedView]:
+    folder = CACHE / "tokens" / f"{cache_name(spec)}.{side}.v{VIEWS_REVISION}"
+    paths = [folder / f"{fingerprint(view)}.npy" for view in views]
+    missing = {path: view for path, view in zip(paths, views, strict=True) if not path.exists()}
+    if missing:
+        tokenise = load_tokeniser(spec, device, threads=1)
+
+        def store(path: Path, view: View) -> None:
+            rendering = view.render(side)
+            with replacing(path.with_suffix(".npz")) as draft:
+                np.savez(draft, boxes=rendering.boxes, labels=rendering.labels)
+            with replacing(path) as draft:
+                np.save(draft, tokenise(rendering.pixels))
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            stored = pool.map(store, missing, missing.values())
+            list(tqdm(stored, "Reading photos", len(missing), unit="view", disable=None))
+    return [_opened(view, path) for view, path in zip(views, paths, strict=True)]
+
+
+def _opened(view: View, path: Path) -> CachedView:
+    with np.load(path.with_suffix(".npz")) as marks:
+        return CachedView(view, path, marks["boxes"], marks["labels"])
+
+
+def fingerprint(view: View) -> str:
+    digest = hashlib.sha256(f"{view.kind} {view.number}".encode())
+    for sample in view.samples:
+        digest.update(sample.path.read_bytes())
+        marks = [(box.label, np.round(box.corners, 4).tolist()) for box in sample.boxes]
+        digest.update(repr((sample.name, sample.lesion_free, marks)).encode())
+    return digest.hexdigest()[:32]

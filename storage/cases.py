@@ -1,0 +1,82 @@
+"""A case is one question and its one answer: a photo, an album or a clip."""
+
+import time
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from storage import database
+
+
+@dataclass(frozen=True)
+class Case:
+    id: int
+    farmer_id: int
+    field_id: int | None
+    chat: str
+    reply_to: int | None
+    album: str | None
+    open: bool
+    """An answer is owed."""
+    verdict: str | None
+    label: str | None
+    confidence: float | None
+    model: str | None
+    answer: str | None
+    """JSON that belongs to the conversation."""
+    created: float
+    last_arrival: float
+    answered: float | None
+
+
+def add(
+    db: Database,
+    farmer_id: int,
+    field_id: int | None,
+    chat: str,
+    reply_to: int | None,
+    album: str | None,
+) -> int:
+    now = time.time()
+    return database.insert(
+        db,
+        "cases",
+        farmer_id=farmer_id,
+        field_id=field_id,
+        chat=chat,
+        reply_to=reply_to,
+        album=album,
+        created=now,
+        last_arrival=now,
+    )
+
+
+def get(db: Database, case_id: int | None) -> Case | None:
+    rows = db.query("SELECT * FROM cases WHERE id = ?", [case_id])
+    return next((Case(**row) for row in rows), None)
+
+
+def update(db: Database, case_id: int, **changes: object) -> None:
+    database.update(db, "cases", case_id, **changes)
+
+
+def remove(db: Database, case_id: int) -> None:
+    db.execute("DELETE FROM cases WHERE id = ?", [case_id])
+
+
+def open_album(db: Database, farmer_id: int, chat: str, album: str) -> int | None:
+    sql = "SELECT id FROM cases WHERE open AND farmer_id = ? AND chat = ? AND album = ?"
+    return next((row["id"] for row in db.query(sql, [farmer_id, chat, album])), None)
+
+
+def open_ids(db: Database) -> list[int]:
+    return [row["id"] for row in db.query("SELECT id FROM cases WHERE open")]
+
+
+def latest(db: Database, farmer_id: int, skip: int = 0, most: int = -1) -> list[Case]:
+    rows = db.query(
+        "SELECT * FROM cases WHERE farmer_id = ? AND answer IS NOT NULL"
+        " ORDER BY created DESC LIMIT ? OFFSET ?",
+        [farmer_id, most, skip],
+    )
+    return [Case(**row) for row in rows]

@@ -1,0 +1,46 @@
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from storage import database
+
+
+@dataclass(frozen=True)
+class Field:
+    id: int
+    farmer_id: int
+    name: str
+    latitude: float | None
+    longitude: float | None
+    planted: str | None
+    """An ISO date."""
+
+
+def of_farmer(db: Database, farmer_id: int) -> list[Field]:
+    rows = db.query("SELECT * FROM fields WHERE farmer_id = ? ORDER BY id", [farmer_id])
+    return [Field(**row) for row in rows]
+
+
+def get(db: Database, field_id: int | None) -> Field | None:
+    rows = db.query("SELECT * FROM fields WHERE id = ?", [field_id])
+    return next((Field(**row) for row in rows), None)
+
+
+def add(db: Database, farmer_id: int, name: str) -> int:
+    return database.insert(db, "fields", farmer_id=farmer_id, name=name)
+
+
+def update(db: Database, field_id: int, **changes: object) -> None:
+    database.update(db, "fields", field_id, **changes)
+
+
+def adopt_loose_cases(db: Database, farmer_id: int, field_id: int) -> None:
+    db.execute(
+        "UPDATE cases SET field_id = ? WHERE farmer_id = ? AND field_id IS NULL",
+        [field_id, farmer_id],
+    )
+
+
+def count_loose_cases(db: Database, farmer_id: int) -> int:
+    sql = "SELECT count(*) FROM cases WHERE farmer_id = ? AND field_id IS NULL"
+    return int(db.execute(sql, [farmer_id]).fetchone()[0])
