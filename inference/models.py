@@ -22,7 +22,7 @@ CLASSIFIER_SAY = 0.5
 class Models:
     def __init__(self, photo: Path, clip: Path, device: str) -> None:
         self.device = pick_device(device)
-        self.classifier = Classifier(photo, self.device)
+        self.classifier = Classifier.load(photo, self.device)
         self._clip_path = clip
         self._tokenisers: dict[BackboneSpec, Tokeniser] = {}
 

@@ -27,7 +27,7 @@ from inference.media.drawing import (
 )
 from inference.media.photos import WORKING_SIDE, Photo, read_photo, squeezed, write_photo
 from inference.models import Models
-from inference.photo.classifier import Look
+from inference.photo.network import Look
 from inference.result import ClipResult, PhotoResult
 from inference.tokens import Pixels
 

@@ -33,6 +33,7 @@ def write_clip(
         video.time_base = video.codec_context.time_base = TICK
         video.thread_type = "FRAME"
         context = video.codec_context
+        context.max_b_frames = 0  # Reordered frames give a variable-rate MP4 the wrong length.
         context.colorspace = context.color_primaries = context.color_trc = _BT709
         # Without a sound track, Telegram shows an MP4 as a looping GIF.
         audio = container.add_stream("aac", _SAMPLE_RATE, layout="mono")

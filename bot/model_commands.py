@@ -1,0 +1,187 @@
+"""`paddyscan train` and `paddyscan evaluate`."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.logs import start_logging
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+    from inference.training.head_trainer import PhotoRecipe
+
+train = typer.Typer(help="Train a model. A killed run goes on where it was.", no_args_is_help=True)
+evaluate = typer.Typer(help="Measure a model, as JSON and an HTML report.", no_args_is_help=True)
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+    ALL = "all"
+
+
+class Trunk(StrEnum):
+    DINOV2 = "dinov2"
+    DCNN = "dcnn"
+    VGG16 = "vgg16"
+    RESNET50 = "resnet50"
+    RESNET101 = "resnet101"
+
+
+Data = Annotated[Path, typer.Argument(help="A folder with photos.csv, or one folder a label.")]
+ModelOut = Annotated[Path, typer.Option(help="Where to write the model.")]
+ReportOut = Annotated[Path, typer.Option(help="The folder for the reports.")]
+Model = Annotated[Path | None, typer.Option(help="A model file, instead of the live model.")]
+Steps = Annotated[int | None, typer.Option(min=1, help="How long to train.")]
+Side = Annotated[int | None, typer.Option(min=56, help="Pictures are scaled to this square.")]
+Backbone = Annotated[str | None, typer.Option(help="A timm model name, instead of DINOv2-S.")]
+SplitOption = Annotated[Split, typer.Option(help="Which photos to score.")]
+
+
+def start() -> "Settings":
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    secrets = filter(None, (settings.telegram_token, settings.key))
+    start_logging(*(secret.get_secret_value() for secret in secrets))
+    return settings
+
+
+@train.command("photo")
+def train_photo(
+    data: Data,
+    out: ModelOut = Path("photo.safetensors"),
+    backbone: Backbone = None,
+    side: Side = None,
+    steps: Steps = None,
+) -> None:
+    """Train and calibrate the classifier."""
+    settings = start()
+
+    from inference.runtime import pick_device
+    from inference.training.dataset import read_dataset
+    from inference.training.photo_trainer import PhotoTraining
+
+    recipe = _photo_recipe(backbone, side, steps)
+    PhotoTraining(read_dataset(data), recipe, pick_device(settings.device)).save(out)
+    print(f"Wrote {out}. It is live once it is at {settings.models / 'photo.safetensors'}.")
+
+
+@train.command("clip")
+def train_clip(
+    data: Data,
+    out: ModelOut = Path("clip.safetensors"),
+    backbone: Annotated[
+        Trunk, typer.Option(help="All but dinov2 train end to end.")
+    ] = Trunk.DINOV2,
+    pretrained: Annotated[
+        bool, typer.Option("--pretrained/--from-scratch", help="For VGG and ResNet.")
+    ] = True,
+    published_schedule: Annotated[bool, typer.Option(help="SGD as in Li et al. 2020.")] = False,
+    side: Side = None,
+    steps: Steps = None,
+) -> None:
+    """Train the Faster R-CNN on the photos that have boxes."""
+    settings = start()
+
+    from inference.runtime import pick_device
+    from inference.training.clip_trainer import PUBLISHED_SCHEDULE, ClipRecipe, train_detector
+    from inference.training.dataset import read_dataset
+
+    if backbone == Trunk.DINOV2 and not pretrained:
+        raise typer.BadParameter("dinov2 is frozen, so it cannot be trained from scratch.")
+    recipe = PUBLISHED_SCHEDULE if published_schedule else ClipRecipe()
+    if backbone != Trunk.DINOV2:
+        rate = recipe.rate if published_schedule else recipe.rate / 10
+        recipe = replace(recipe, backbone=backbone.value, pretrained=pretrained, rate=rate)
+    recipe = replace(recipe, **_given(side=side, steps=steps))
+    train_detector(read_dataset(data), recipe, out, pick_device(settings.device))
+    print(f"Wrote {out}. It is live once it is at {settings.models / 'clip.safetensors'}.")
+
+
+@evaluate.command("photo")
+def evaluate_photo(
+    data: Data,
+    out: ReportOut = Path("evaluation"),
+    model: Model = None,
+    split: SplitOption = Split.TEST,
+    spoil: Annotated[
+        int, typer.Option(min=0, help="Also blur, darken and overexpose this many.")
+    ] = 0,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(help="Train without this source and score on it. Repeatable."),
+    ] = None,
+    backbone: Backbone = None,
+    side: Side = None,
+    steps: Steps = None,
+) -> None:
+    """Measure the classifier. --backbone, --side and --steps are for --leave-out."""
+    settings = start()
+
+    from inference.bundle import model_path
+    from inference.evaluation.photo_evaluation import evaluate_left_out, evaluate_photos
+    from inference.photo.classifier import Classifier
+    from inference.runtime import pick_device
+    from inference.training.dataset import read_dataset
+    from inference.training.photo_trainer import PhotoTraining
+
+    device = pick_device(settings.device)
+    if leave_out:
+        training = PhotoTraining(read_dataset(data), _photo_recipe(backbone, side, steps), device)
+        figures = evaluate_left_out(training, leave_out, split, out)
+        _print(figures["summary"] | {"mean_accuracy": figures["mean_accuracy"]}, out / "left-out")
+    else:
+        samples = [x for x in read_dataset(data, unsplit_as=split) if split in (Split.ALL, x.split)]
+        classifier = Classifier.load(model or model_path("photo", settings.models), device)
+        _print(evaluate_photos(classifier, samples, spoil, device, out)["summary"], out / "photo")
+
+
+@evaluate.command("clip")
+def evaluate_clip(
+    data: Annotated[Path, typer.Argument(help="Annotated clips, or photos with boxes.json.")],
+    out: ReportOut = Path("evaluation"),
+    model: Model = None,
+    split: SplitOption = Split.TEST,
+    clips: Annotated[int, typer.Option(min=0, help="How many clips to film from the photos.")] = 24,
+    every: Annotated[float | None, typer.Option(min=0, help="As for scan.")] = None,
+    threshold: Annotated[float | None, typer.Option(min=0, max=1, help="As for scan.")] = None,
+) -> None:
+    """Measure the detector on photos, and the whole pipeline on clips."""
+    settings = start()
+
+    from inference.bundle import model_path
+    from inference.clip.scanning import ClipOptions
+    from inference.evaluation.clip_evaluation import evaluate_clips
+    from inference.models import Models
+
+    detector = model or model_path("clip", settings.models)
+    models = Models(model_path("photo", settings.models), detector, settings.device)
+    figures = evaluate_clips(data, models, split, clips, ClipOptions(every, threshold), out)
+    parts = figures.get("photos", {}) | figures.get("clips", {})
+    flat = {name: value for name, value in parts.items() if not isinstance(value, dict)}
+    _print(flat | parts.get("total", {}), out / "clip")
+
+
+def _photo_recipe(backbone: str | None, side: int | None, steps: int | None) -> "PhotoRecipe":
+    from inference.tokens import BackboneSpec
+    from inference.training.head_trainer import PhotoRecipe
+
+    spec = BackboneSpec(name=backbone, layers=(-2, -1)) if backbone else None
+    return PhotoRecipe(**_given(backbone=spec, side=side, steps=steps))
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _print(figures: dict[str, Any], report: Path) -> None:
+    from inference.evaluation.report import listing
+
+    for name, value in listing(figures)[1:]:
+        print(f"{name:<32} {value}")
+    print(f"Wrote {report}.html and {report}.json.")

@@ -1,0 +1,70 @@
+"""Says what a photo shows, or why it will not."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from inference.bundle import load_bundle
+from inference.photo.calibration import Calibration
+from inference.photo.head import PatchHead
+from inference.photo.network import Look, PhotoNetwork
+from inference.photo.quality import HOPELESS, POOR, flaw_of
+from inference.result import Opinion
+from inference.tokens import BackboneSpec, Pixels, Tokens
+
+
+class PhotoCard(BaseModel, frozen=True, extra="forbid"):
+    kind: Literal["photo"] = "photo"
+    labels: tuple[str, ...]
+    backbone: BackboneSpec
+    side: int
+    """A photo is squeezed to a square of this side."""
+    depth: int
+    width: int
+    members: int
+    remembered: int
+    calibration: Calibration
+
+
+class Classifier:
+    def __init__(self, card: PhotoCard, network: PhotoNetwork, version: str = "") -> None:
+        self.card, self.network, self.version = card, network.eval(), version
+
+    @classmethod
+    def load(cls, path: Path, device: torch.device) -> "Classifier":
+        bundle = load_bundle(path, PhotoCard)
+        card = bundle.card
+        heads = [
+            PatchHead(card.depth, card.width, len(card.labels) + 1) for _ in range(card.members)
+        ]
+        network = PhotoNetwork(heads, card.depth, card.remembered)
+        network.load_state_dict(bundle.tensors)
+        return cls(card, network.to(device), bundle.version)
+
+    def look(self, tokens: Tokens) -> Look:
+        return self.network.look(tokens)
+
+    def judge(self, look: Look, pixels: Pixels) -> Opinion:
+        opinion = self.card.calibration.opinion(look.reading, self.card.labels)
+        flaw = flaw_of(pixels, POOR if opinion.verdict == "unsure" else HOPELESS)
+        # A page or a screen is pale without being overexposed.
+        if flaw is None or (opinion.verdict == "not_rice" and flaw == "glare"):
+            return opinion
+        return opinion.model_copy(update={"verdict": "retake", "flaw": flaw})
+
+    def evidence(self, look: Look, label: str) -> NDArray[np.float32]:
+        return look.evidence(self.card.labels.index(label))
+
+    def around(
+        self, look: Look, boxes: NDArray[np.float32], labels: Sequence[str]
+    ) -> NDArray[np.float32]:
+        """For each box, the chance of each of these labels, judged by its surroundings alone."""
+        chances = torch.tensor(look.logits_around(boxes)).softmax(1).numpy()
+        known = dict(zip(self.card.labels, chances.T, strict=True))
+        neutral = np.full(len(boxes), 1 / len(labels), np.float32)
+        return np.stack([known.get(label, neutral) for label in labels], axis=1)

@@ -1,0 +1,243 @@
+"""A strict Bot API server on loopback, and the people who chat through it."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from tests.support.api_rules import Violation, check_call, plain_text
+
+TOKEN = "123456:TEST-token_of_about_the_real_length"
+DOWNLOAD_LIMIT = 20 * 2**20
+
+
+@dataclass
+class Sent:
+    """A message from the bot, as it now stands."""
+
+    id: int
+    chat: int
+    method: str
+    call: dict
+    text: str = ""
+    buttons: list = field(default_factory=list)
+
+    @property
+    def reply_to(self):
+        return json.loads(self.call.get("reply_parameters", "{}")).get("message_id")
+
+    def write(self, call):
+        rows = json.loads(call.get("reply_markup", "{}")).get("inline_keyboard", [])
+        self.text, self.buttons = plain_text(call), [button for row in rows for button in row]
+
+    def action(self, which):
+        if isinstance(which, int):
+            return self.buttons[which]["callback_data"]
+        (action, *_) = (x["callback_data"] for x in self.buttons if which in x["text"])
+        return action
+
+
+def failure(code, description, **parameters):
+    body = {"ok": False, "error_code": code, "description": description}
+    return web.json_response(body | ({"parameters": parameters} if parameters else {}), status=code)
+
+
+class BotApi:
+    def __init__(self):
+        self.updates, self.sent, self.calls, self.violations = [], [], [], []
+        self.files, self.toasts = {}, {}
+        self.faults = defaultdict(list)
+        """By method: responses to give first, or coroutine functions to run after the real one."""
+        self.on_acknowledge = lambda update: None
+        self.ids = itertools.count(1)
+        self._news = asyncio.Event()
+
+    async def start(self):
+        app = web.Application(client_max_size=2**27)
+        app.router.add_post("/bot{token}/{method}", self._call)
+        app.router.add_get("/file/bot{token}/{file}", self._download)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.05, handler_cancellation=True)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def stop(self):
+        await self._runner.cleanup()
+
+    def push(self, **update):
+        self.updates.append({"update_id": next(self.ids), **update})
+        self._announce()
+        return self.updates[-1]
+
+    async def until(self, condition, seconds=90):
+        async with asyncio.timeout(seconds):
+            while not (outcome := condition()):
+                assert not self.violations
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), 0.1)
+        return outcome
+
+    def _announce(self):
+        self._news.set()
+        self._news = asyncio.Event()
+
+    async def _download(self, request):
+        if self.faults["download"]:
+            return self.faults["download"].pop(0)
+        return web.Response(body=self.files[request.match_info["file"]])
+
+    async def _call(self, request):
+        method = request.match_info["method"]
+        if request.match_info["token"] != TOKEN:
+            return failure(401, "Unauthorized")
+        call = {
+            name: value.file.read() if isinstance(value, web.FileField) else value
+            for name, value in (await request.post()).items()
+        }
+        for name, value in list(call.items()):
+            if isinstance(value, str) and value.startswith("attach://"):
+                call[name] = call.pop(value.removeprefix("attach://"))
+        self.calls.append((method, call))
+        try:
+            check_call(method, call)
+        except Violation as violation:
+            self.violations.append(f"{method}: {violation}")
+            return failure(400, f"Bad Request: {violation}")
+        fault = self.faults[method].pop(0) if self.faults[method] else None
+        if isinstance(fault, web.Response):
+            return fault
+        result = await self._poll(call) if method == "getUpdates" else self._answer(method, call)
+        if method != "getUpdates":
+            self._announce()
+        if fault:
+            await fault()
+        if isinstance(result, web.Response):
+            return result
+        return web.json_response({"ok": True, "result": result})
+
+    async def _poll(self, call):
+        while self.updates and self.updates[0]["update_id"] < int(call.get("offset", 0)):
+            self.on_acknowledge(self.updates.pop(0))
+        with suppress(TimeoutError):
+            await self.until(lambda: self.updates, int(call.get("timeout", 0)))
+        return self.updates[:100]
+
+    def _answer(self, method, call):
+        if method == "getMe":
+            return {"id": 123456, "is_bot": True, "first_name": "Rice", "username": "rice_bot"}
+        if method == "getFile":
+            name = call["file_id"]
+            if len(self.files[name]) > DOWNLOAD_LIMIT:
+                return failure(400, "Bad Request: file is too big")
+            return {"file_id": name, "file_unique_id": name, "file_path": name}
+        if method == "answerCallbackQuery":
+            self.toasts[call["callback_query_id"]] = call.get("text", "")
+        if method in ("sendMessage", "sendPhoto", "sendVideo", "sendDocument"):
+            self.sent.append(Sent(next(self.ids), int(call["chat_id"]), method, call))
+            self.sent[-1].write(call)
+            return message_json(self.sent[-1].id, self.sent[-1].chat)
+        if method in ("editMessageText", "editMessageCaption"):
+            return self._edit(method, call)
+        return True
+
+    def _edit(self, method, call):
+        message = next((x for x in self.sent if x.id == int(call["message_id"])), None)
+        if message is None:
+            return failure(400, "Bad Request: message to edit not found")
+        if (message.method == "sendMessage") != (method == "editMessageText"):
+            return failure(400, "Bad Request: there is no such part in the message to edit")
+        before = message.text, message.buttons
+        message.write(call)
+        if before == (message.text, message.buttons):
+            return failure(400, "Bad Request: message is not modified")
+        return message_json(message.id, message.chat)
+
+
+def message_json(message_id, chat):
+    kind = "private" if chat > 0 else "supergroup"
+    return {"message_id": message_id, "date": int(time.time()), "chat": {"id": chat, "type": kind}}
+
+
+class Person:
+    def __init__(self, api, user_id, chat=None, language="en", name="Farmer"):
+        self.api, self.id, self.chat = api, user_id, chat or user_id
+        self.user = {"id": user_id, "is_bot": False, "first_name": name, "language_code": language}
+        self._read = {message.id for message in api.sent}
+
+    def send(self, **content):
+        message = message_json(next(self.api.ids), self.chat) | {"from": self.user} | content
+        self.api.push(message=message)
+        return message["message_id"]
+
+    def upload(self, data, kind="photo", **extra):
+        name = f"file{next(self.api.ids)}"
+        self.api.files[name] = data
+        file = {"file_id": name, "file_unique_id": name}
+        sized = file | {"width": 1280, "height": 960}
+        preview = sized | {"file_id": "preview", "width": 90, "height": 68}
+        film = sized | {"duration": 0, "width": 0, "height": 0}
+        content = {
+            "photo": {"photo": [sized, preview]},
+            "document": {"document": file | {"mime_type": "application/octet-stream"}},
+            "video": {"video": film},
+            "animation": {"animation": film, "document": file},
+            "video_note": {"video_note": file | {"length": 240, "duration": 0}},
+        }
+        return self.send(**content[kind], **extra)
+
+    def unread(self):
+        return [
+            message
+            for message in self.api.sent
+            if message.chat == self.chat
+            and message.id not in self._read
+            and "⏳" not in message.text[:1]
+        ]
+
+    async def reads(self):
+        message = (await self.api.until(self.unread))[0]
+        self._read.add(message.id)
+        return message
+
+    async def says(self, text):
+        self.send(text=text)
+        return await self.reads()
+
+    async def shows(self, data, kind="photo"):
+        """The answer to a file, less the picture of findings that comes before a clip's."""
+        self.upload(data, kind)
+        message = await self.reads()
+        stills = (
+            message.method == "sendPhoto"
+            and not message.buttons
+            and "<b>" not in message.call["caption"]
+        )
+        return await self.reads() if stills else message
+
+    async def taps(self, message, which, data=None):
+        """Returns the toast."""
+        query = str(next(self.api.ids))
+        self.api.push(
+            callback_query={
+                "id": query,
+                "from": self.user,
+                "chat_instance": "1",
+                "data": data or message.action(which),
+                "message": message_json(message.id, message.chat),
+            }
+        )
+        await self.api.until(lambda: query in self.api.toasts)
+        return self.api.toasts[query]
+
+    async def changes(self, message, which):
+        """Tap, and wait until the message has been rewritten."""
+        before = message.text, message.buttons
+        await self.taps(message, which)
+        await self.api.until(lambda: (message.text, message.buttons) != before)
+        return message

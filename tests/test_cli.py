@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+from bot.cli import app
+from tests.support import toys
+
+
+def test_a_folder_is_scanned_in_order_and_one_bad_file_stops_nothing(paddyscan, toy_data, tmp_path):
+    field, out = tmp_path / "field", tmp_path / "out"
+    (field / "north").mkdir(parents=True)
+    (field / "a.jpg").write_bytes(toys.photo("brown_spot"))
+    (field / "a.png").write_bytes(toys.encoded(toys.leaf("healthy", 1000)[0], "PNG"))
+    (field / "b.pdf").write_bytes(b"%PDF-1.4")
+    (field / ".DS_Store").write_bytes(b"x")
+    toys.pan(field / "north/ধান.mp4")
+    done = paddyscan(
+        "scan", field, tmp_path / "gone.jpg", "--json", "--out", out, data=toy_data, expect=1
+    )
+    spotted, healthy, pdf, clip, gone = map(json.loads, done.stdout.splitlines())
+    assert (spotted["label"], spotted["output"]) == ("brown_spot", str(out / "a.jpg"))
+    assert (healthy["label"], healthy["output"]) == ("healthy", str(out / "a-2.jpg"))
+    assert pdf == {"file": str(field / "b.pdf"), "error": "This is a PDF. Send a photo or a clip."}
+    assert clip["counts"] == {"brown_spot": 1, "sheath_blight": 1} and Path(clip["output"]).exists()
+    assert "No such file" in gone["error"]
+    assert Image.open(out / "a.jpg").size == (224, 224)
+    assert not (toy_data / "paddyscan.db").exists()
+
+
+def test_output_never_overwrites_an_input(paddyscan, toy_data, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(original := toys.photo("sheath_blight"))
+    done = paddyscan("scan", tmp_path / "a.jpg", "--out", tmp_path, data=toy_data)
+    assert "a.jpg: Sheath blight (" in done.stdout
+    assert (tmp_path / "a.jpg").read_bytes() == original and (tmp_path / "a-2.jpg").exists()
+
+
+def test_an_unknown_setting_stops_the_start(paddyscan):
+    assert (
+        paddyscan("serve", prot=1, expect=2).stderr == "PADDYSCAN_PROT: there is no such setting\n"
+    )
+
+
+def test_help_does_not_import_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "bot", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "serve" in done.stdout and "torch" not in done.stderr
+
+
+def test_the_reference_names_every_command():
+    reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
+    names = [x.name or x.callback.__name__ for x in app.registered_commands]
+    for group in app.registered_groups:
+        names += [f"{group.name} {x.name}" for x in group.typer_instance.registered_commands]
+    assert [name for name in names if f"paddyscan {name}" not in reference] == []

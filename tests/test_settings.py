@@ -1,0 +1,72 @@
+import logging
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from bot.logs import Redacting
+from bot.schedule import Crontab
+from bot.settings import Settings, load_settings
+from inference.errors import InputError
+from tests.support.bot_api import TOKEN
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_dotenv_file_as_notepad_saves_it(monkeypatch):
+    Path(".env").write_bytes(
+        b'\xef\xbb\xbfPADDYSCAN_ADMINS="1, 22,"\r\nPADDYSCAN_PORT = 1\r\nOTHER=x\r\nPADDYSCAN_KEY=\r\n'
+    )
+    monkeypatch.setenv("PADDYSCAN_PORT", "2")
+    settings = load_settings()
+    assert (settings.admins, settings.port, settings.key) == ({1, 22}, 2, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PORT", "eighty"),
+        ("DEVICE", "gpu"),
+        ("ADMINS", "@rina"),
+        ("REPORT_CRON", "weekly"),
+        ("REPORT_CRON", "0 0 31 2 *"),
+        ("TELEGRAM_API", "api"),
+        ("TELEGRAM_TOKEN", f"bot{TOKEN}"),
+        ("TELEGRAM_TOKN", TOKEN),
+        ("KEY", "short"),
+    ],
+)
+def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value):
+    monkeypatch.setenv(f"PADDYSCAN_{name}", value)
+    with pytest.raises(InputError, match=f"PADDYSCAN_{name}: ") as raised:
+        load_settings()
+    assert TOKEN not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("line", "day"), [("0 6 * * 1", 4), ("0 6 * * 0", 3), ("0 6 * * 7", 3), ("0 6 20 * tue", 5)]
+)
+def test_crontab_lines_mean_what_cron_means(line, day):
+    saturday_noon = datetime(2027, 1, 2, 12, tzinfo=UTC)
+    assert Crontab(line).get_next_fire_time(None, saturday_noon) == datetime(
+        2027, 1, day, 6, tzinfo=UTC
+    )
+
+
+def test_the_token_is_hidden_in_tracebacks():
+    error = RuntimeError(f"http://host/file/bot{TOKEN.replace(':', '%3A')}/x and {TOKEN}")
+    record = logging.LogRecord(
+        "httpx", logging.ERROR, "", 0, "%s", (TOKEN,), (RuntimeError, error, None)
+    )
+    assert TOKEN.split(":")[1] not in Redacting(()).format(record)
+
+
+def test_the_reference_lists_exactly_the_settings():
+    reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
+    assert set(re.findall(r"PADDYSCAN_([A-Z_]+)", reference)) == {
+        x.upper() for x in Settings.model_fields
+    }

@@ -1,0 +1,47 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from storage import farmers
+from storage.database import connect, transaction
+from storage.schema import migrations
+from tests.support.chat import clip_result
+
+
+def test_a_database_is_migrated_once_and_uses_wal(tmp_path):
+    with closing(connect(tmp_path / "a.db")) as db:
+        farmers.add(db, "telegram", "1", "Rina", "bn")
+    with closing(connect(tmp_path / "a.db")) as db:
+        assert (db.journal_mode, list(migrations.pending(db))) == ("wal", [])
+        assert farmers.find(db, "telegram", "1").name == "Rina"
+
+
+def test_a_failed_transaction_leaves_nothing(desk):
+    with pytest.raises(sqlite3.IntegrityError), transaction(desk.db):
+        farmers.add(desk.db, "telegram", "1", "", "en")
+        farmers.add(desk.db, "telegram", "1", "", "en")
+    assert desk.db["farmers"].count == 0
+
+
+def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, desk):
+    farmer.has_field("A", 1, 2)
+    card = farmer.scans(clip_result("hispa"))
+    farmer.taps(card, 0)
+    farmer.taps(card, "Ask an expert")
+    kept = {
+        "scans",
+        "lesions",
+        "feedback",
+        "findings",
+        "reviews",
+        "jobs",
+        "cases",
+        "fields",
+        "outbox",
+    }
+    assert all(desk.db[table].count for table in kept)
+    farmers.erase(desk.db, 1)
+    assert not any(desk.db[table].count for table in kept)
+    assert farmers.was_erased(desk.db, 1) and not farmers.was_erased(desk.db, 2)
+    assert farmers.add(desk.db, "telegram", "5", "", "en").id == 2
