@@ -1,7 +1,10 @@
 """The frozen, public network whose patch tokens feed both the classifier and the detector."""
 
+from typing import Any
+
 import timm
 import torch
+from timm.data.config import resolve_model_data_config
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -19,11 +22,13 @@ class Backbone(nn.Module):
 
     def __init__(self, spec: BackboneSpec) -> None:
         super().__init__()
-        any_size = {"dynamic_img_size": True} if spec.name.startswith("vit_") else {}
+        any_size: dict[str, Any] = (
+            {"dynamic_img_size": True} if spec.name.startswith("vit_") else {}
+        )
         self.network = timm.create_model(
             spec.name, pretrained=True, features_only=True, out_indices=spec.layers, **any_size
         )
-        config = timm.data.resolve_model_data_config(self.network)
+        config = resolve_model_data_config(self.network)
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]))
         self.register_buffer("std", 255 * torch.tensor(config["std"]))
         self.requires_grad_(False).eval()

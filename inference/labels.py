@@ -29,6 +29,6 @@ def display_name(label: str) -> str:
 
 
 def canonical_label(spelling: str) -> str:
-    """Reads "Brown Spot", "brownspot" and "brown-spot" alike. A new label is kept, in snake case."""
+    """Reads "Brown Spot", "brownspot" and "brown-spot" alike. A new label becomes snake case."""
     words = re.split(r"[\s_-]+", spelling.strip().lower())
     return _BY_LETTERS.get("".join(words), "_".join(words))

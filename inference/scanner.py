@@ -112,7 +112,7 @@ class Scanner:
 
         def grab(index: int, frame: av.VideoFrame) -> None:
             if index in wanted:
-                frames[index] = np.asarray(frame.to_image())
+                frames[index] = np.array(frame.to_ndarray(format="rgb24"), np.uint8)
             progress(0.6 + 0.4 * index / result.frames)
 
         out, size = _named(stem, outputs.LABELLED_CLIP), outputs.reply_size(clip.size)

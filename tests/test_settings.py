@@ -19,7 +19,7 @@ def _in_empty_folder(tmp_path, monkeypatch):
 
 def test_a_dotenv_file_as_notepad_saves_it(monkeypatch):
     Path(".env").write_bytes(
-        b'\xef\xbb\xbfPADDYSCAN_ADMINS="1, 22,"\r\nPADDYSCAN_PORT = 1\r\nOTHER=x\r\nPADDYSCAN_KEY=\r\n'
+        b'\xef\xbb\xbfPADDYSCAN_ADMINS="1, 22,"\r\nPADDYSCAN_PORT = 1\r\nA=x\r\nPADDYSCAN_KEY=\r\n'
     )
     monkeypatch.setenv("PADDYSCAN_PORT", "2")
     settings = load_settings()

@@ -5,7 +5,7 @@ import time
 from datetime import datetime
 
 from bot.chat import charts, field_menu
-from bot.chat.advice import ADVICE, NO_PROBLEM, name_of, urgency_rank
+from bot.chat.advice import ADVICE, name_of, urgency_rank
 from bot.chat.language import N_, _
 from bot.chat.messages import Attachment, Button, Message, button, in_rows, lines, paragraphs
 from bot.chat.turn import Desk, Refusal, Turn

@@ -59,7 +59,7 @@ class Belief:
         start, end = self._footage.keys[self._key].index, self._footage.keys[key].index
         steps = self._footage.steps[min(start, end) + 1 : max(start, end) + 1]
         for step in steps if end > start else reversed(steps):
-            self.boxes = step.carry(self.boxes, backwards=end < start)  # type: ignore[assignment]
+            self.boxes = step.carry(self.boxes, backwards=end < start)
             if step.cut:
                 self.trust[:], self._strayed[:] = 0, True
         self.trust /= 1 + _FADING * self.trust
@@ -82,7 +82,7 @@ class Belief:
         self._strayed[tracks] = False
 
     def _recognise_returns(self) -> None:
-        """Flow drifts while a lesion is out of view, so place it by the frame that last showed it."""
+        """Flow drifts while a lesion is out of view, so place it by its last sighting."""
         keys, view = self._footage.keys, self._footage.view
         near = overlap(self.boxes, view + _OUTWARD * 0.2 * view.max()) > 0
         lost = self.trust.max(1, initial=0) == 0

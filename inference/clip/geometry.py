@@ -1,9 +1,11 @@
 """Arithmetic on arrays of boxes, whose last axis is left, top, right and bottom."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]
 
 
 def area(boxes: Floats) -> Floats:
@@ -29,7 +31,7 @@ def share_inside(boxes: Floats, outer: Floats) -> Floats:
 
 
 def moved(boxes: Floats, similarity: Floats) -> Floats:
-    """Boxes keep their shape under a 2×3 shift, turn and zoom; only their centres turn."""
+    """Boxes keep their shape under a 2 by 3 shift, turn and zoom; only their centres turn."""
     centres = (boxes[..., :2] + boxes[..., 2:]) / 2 @ similarity[:, :2].T + similarity[:, 2]
     reach = (boxes[..., 2:] - boxes[..., :2]) / 2 * np.hypot(*similarity[0, :2])
     return np.concatenate([centres - reach, centres + reach], axis=-1)

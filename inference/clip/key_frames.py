@@ -56,7 +56,7 @@ class KeyFrameChooser:
             step = self.steps[-1]
             if step.cut:
                 seen = best_seen = np.zeros(4, np.float32)
-            seen, best_seen = moved(seen, step.camera), moved(best_seen, step.camera)  # type: ignore[assignment]
+            seen, best_seen = moved(seen, step.camera), moved(best_seen, step.camera)
             if last_seconds is None:
                 opened, closed = True, candidate.seconds >= SOONEST_SECONDS
             else:
@@ -70,7 +70,7 @@ class KeyFrameChooser:
                 best, best_seen = candidate, self._view
             if best and closed:
                 yield best
-                best, last_seconds, seen = None, best.seconds, best_seen
+                last_seconds, seen, best = best.seconds, best_seen, None
         if best:
             yield best
         elif iou(seen, self._view) < 1 - OPENS_AT / 3:  # The clip's last new strip of plants.

@@ -17,7 +17,7 @@ _FEWEST_POINTS = 8
 @dataclass(frozen=True)
 class Step:
     camera: Floats = field(default_factory=lambda: STILL)
-    """A 2×3 similarity."""
+    """A 2 by 3 similarity."""
     points: Floats = field(default_factory=lambda: _NOTHING)
     sway: Floats = field(default_factory=lambda: _NOTHING)
     """How far each point moved beyond what the camera explains."""
@@ -27,7 +27,7 @@ class Step:
     def carry(self, boxes: Floats, backwards: bool = False) -> Floats:
         """Each box follows the camera, and then the points inside it."""
         if backwards:
-            boxes = moved(boxes, cv2.invertAffineTransform(self.camera))  # type: ignore[arg-type]
+            boxes = moved(boxes, cv2.invertAffineTransform(self.camera))
         x, y = self.points.T
         left, top, right, bottom = boxes.T[..., None]
         inside = (x > left - 2) & (x < right + 2) & (y > top - 2) & (y < bottom + 2)

@@ -47,7 +47,7 @@ def track_lesions(footage: Footage, threshold: float) -> list[Track]:
     kept = _without_repeats(verdicts, boxes, in_view >= SHOWN_SHARE, threshold)
     paths = _on_every_frame(footage, boxes[:, kept], known[:, kept])
     best_keys = (scores.sum(2) * in_view**2 * sharpness).argmax(0)
-    tracks = [
+    found = [
         Track(
             int(verdicts[track].argmax()),
             float(verdicts[track].max()),
@@ -57,7 +57,7 @@ def track_lesions(footage: Footage, threshold: float) -> list[Track]:
         for track, path in zip(kept, paths, strict=True)
         if path
     ]
-    return sorted(tracks, key=lambda track: min(track.boxes))
+    return sorted(found, key=lambda track: min(track.boxes))
 
 
 def _associate(
@@ -66,7 +66,8 @@ def _associate(
     """For each key frame: which track each detection belongs to, and the belief after it."""
     belief = Belief(footage, 0)
     votes = np.zeros((0, footage.keys[0].scores.shape[1]))
-    sightings, beliefs = [], []
+    sightings: list[tuple[Indices, Indices]] = []
+    beliefs: list[tuple[Floats, Floats]] = []
     for number, key in enumerate(footage.keys):
         belief.move_to(number)
         affinity = _affinity(belief, votes, key, footage.view)

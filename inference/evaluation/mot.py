@@ -24,8 +24,9 @@ def read_annotated_clips(folder: Path) -> list[AnnotatedClip]:
 
 def write_annotations(folder: Path, lesions: Sequence[Lesion]) -> None:
     labels = sorted({lesion.label for lesion in lesions})
+    numbers = {label: number for number, label in enumerate(labels, 1)}
     rows = (
-        f"{frame + 1},{lesion.id},{x1},{y1},{x2 - x1},{y2 - y1},1,{labels.index(lesion.label) + 1},1\n"
+        f"{frame + 1},{lesion.id},{x1},{y1},{x2 - x1},{y2 - y1},1,{numbers[lesion.label]},1\n"
         for lesion in lesions
         for frame, (x1, y1, x2, y2) in lesion.boxes.items()
     )

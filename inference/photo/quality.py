@@ -76,7 +76,7 @@ def crispness(pixels: Pixels) -> list[float]:
         here = grey[8 : rows - 8, 8 : columns - 8]
         there = grey[8 + down * reach :, 8 + across * reach :][: rows - 16, : columns - 16]
         counts = cv2.calcHist([cv2.absdiff(here, there)], [0], None, [256], [0, 256]).ravel()
-        return float(counts @ np.arange(256.0) ** 3) ** (1 / 3)
+        return float(np.cbrt(counts @ np.arange(256.0) ** 3))
 
     return [change(*way, 1) / (change(*way, 8) + 1) for way in _DIRECTIONS]
 

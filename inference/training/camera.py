@@ -12,7 +12,7 @@ def relit(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     grey = light.mean(axis=-1, keepdims=True)
     light = grey + (light - grey) * rng.uniform(0.55, 1.2)
     light *= rng.uniform(0.9, 1.1, 3) * rng.uniform(0.7, 1.15)
-    return (255 * light.clip(0, 1) ** rng.uniform(0.75, 1.35)).astype(np.uint8)
+    return np.asarray(255 * light.clip(0, 1) ** rng.uniform(0.75, 1.35), np.uint8)
 
 
 def defocused(pixels: Pixels, sigma: float) -> Pixels:

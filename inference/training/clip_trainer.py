@@ -22,6 +22,10 @@ from inference.training.token_cache import CachedView, fingerprint, tokenised
 from inference.training.views import View, mixed_views, single_label_views
 
 HEALTHY_SHARE, NOT_RICE_SHARE = 0.14, 0.03
+# Both were chosen on clips filmed from `val`.
+FRAME_ZOOM = 7 / 6
+"""A frame takes in more than a photo does, so it is given more pixels."""
+THRESHOLD = 0.35
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ def train_detector(
         labels=tuple(labels),
         backbone=recipe.backbone,
         depth=cached[0].tokens().shape[-1] if cached else 3,
-        side=FRAME_SIDE if cached else recipe.side,
+        side=round(recipe.side * FRAME_ZOOM),
         threshold=THRESHOLD,
     )
     torch.manual_seed(0)
@@ -77,10 +81,6 @@ def train_detector(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
         optimiser.step()
     save_bundle(out, card, network.state_dict())
-
-
-FRAME_SIDE = 392
-THRESHOLD = 0.35
 
 
 def _optimiser(network: torch.nn.Module, recipe: ClipRecipe) -> torch.optim.Optimizer:

@@ -1,16 +1,12 @@
 """Trains one head of the classifier on cached tokens."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
 from torch.nn import functional
 
-from inference.labels import NOT_RICE
 from inference.photo.head import PatchHead
 from inference.photo.network import PhotoNetwork
 from inference.tokens import DINOV2_SMALL, BackboneSpec

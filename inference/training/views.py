@@ -84,7 +84,7 @@ def _seeded(*parts: object) -> np.random.Generator:
 
 def _with_neighbour(sample: Sample, number: int, choices: Sequence[Sample]) -> View:
     choice = _seeded(sample.name, "neighbour", number).integers(len(choices))
-    return View(sample, "beside", number, choices[choice])
+    return View(sample, "beside", number, choices[int(choice)])
 
 
 def _closer_window(sample: Sample, rng: np.random.Generator) -> NDArray[np.float64]:
