@@ -49,7 +49,7 @@ def scan_files(
     """True if every file could be read."""
     files = list(_files(paths, out))
     names = OutputNames(out, [path for path, _ in files]) if out else None
-    scanner = Scanner(Models.live(settings.models, settings.device))
+    scanner = Scanner(Models.live(settings.registry, settings.device))
     all_read = True
     for path, name in tqdm(files, unit="file", disable=None, leave=False):
         record: dict[str, Any] = {"file": str(path)}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot import model_commands
+from bot import learning_commands, model_commands
 from inference.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(model_commands.train, name="train")
 app.add_typer(model_commands.evaluate, name="evaluate")
+app.add_typer(learning_commands.commands)
 
 
 @app.command()

@@ -22,6 +22,7 @@ from bot.settings import Settings
 from inference.errors import MediaError
 from inference.media.drawing import Words
 from inference.media.kinds import kind_of
+from inference.registry import Registry
 from inference.result import ClipResult, PhotoResult
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Lane:
         """A job that takes longer has hung."""
         self.pid = 0
         self._progress: Synchronized[float] = _SPAWN.Value("d", 0.0, lock=False)
-        self._setup = (settings.models, settings.device, niceness)
+        self._setup = (settings.registry, settings.device, niceness)
         self._pool: ProcessPoolExecutor | None = None
         self._free = asyncio.Lock()
         self._places: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -116,6 +117,7 @@ class Lanes:
 
 # The rest runs in a child.
 _scanner: "Scanner"
+_registry: Registry
 _progress: "Synchronized[float]"
 
 
@@ -134,28 +136,33 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _load(models: Path, device: str, niceness: int) -> None:
-    global _scanner
+def _load(registry: Registry, device: str, niceness: int) -> None:
+    global _scanner, _registry
     start_logging()
     os.nice(niceness)
     # The server itself never needs torch.
     from inference.models import Models
     from inference.scanner import Scanner
 
-    _scanner = Scanner(Models.live(models, device))
+    _scanner, _registry = Scanner(Models.live(registry, device)), registry
     _scanner.warm_up(clips=niceness > 0)
 
 
+def _current() -> "Scanner":
+    _scanner.models.follow(_registry)
+    return _scanner
+
+
 def _scan_if_photo(path: Path, stem: Path, words: Words) -> PhotoResult | None:
-    return _scanner.answer_photo(path, stem, words) if kind_of(path) == "photo" else None
+    return _current().answer_photo(path, stem, words) if kind_of(path) == "photo" else None
 
 
 def _scan_clip(path: Path, stem: Path, words: Words) -> ClipResult:
     def report(share: float) -> None:
         _progress.value = share
 
-    return _scanner.answer_clip(path, stem, words, report)
+    return _current().answer_clip(path, stem, words, report)
 
 
 def _draw_boxes(path: Path, out: Path, labels: list[str], words: Words) -> int:
-    return _scanner.draw_boxes(path, out, labels, words)
+    return _current().draw_boxes(path, out, labels, words)

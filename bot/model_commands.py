@@ -64,11 +64,12 @@ def train_photo(
 
     from inference.runtime import pick_device
     from inference.training.dataset import read_dataset
-    from inference.training.photo_trainer import PhotoTraining
+    from inference.training.photo_trainer import PhotoTraining, save_photo_model
 
-    recipe = _photo_recipe(backbone, side, steps)
-    PhotoTraining(read_dataset(data), recipe, pick_device(settings.device)).save(out)
-    print(f"Wrote {out}. It is live once it is at {settings.models / 'photo.safetensors'}.")
+    recipe = _photo_recipe(data, backbone, side, steps)
+    training = PhotoTraining(read_dataset(data), recipe, pick_device(settings.device))
+    save_photo_model(out, *training.model())
+    print(f"Wrote {out}. To use it, move it to {settings.models / 'photo.safetensors'}.")
 
 
 @train.command("clip")
@@ -100,7 +101,7 @@ def train_clip(
         recipe = replace(recipe, backbone=backbone.value, pretrained=pretrained, rate=rate)
     recipe = replace(recipe, **_given(side=side, steps=steps))
     train_detector(read_dataset(data), recipe, out, pick_device(settings.device))
-    print(f"Wrote {out}. It is live once it is at {settings.models / 'clip.safetensors'}.")
+    print(f"Wrote {out}. To use it, move it to {settings.models / 'clip.safetensors'}.")
 
 
 @evaluate.command("photo")
@@ -123,7 +124,6 @@ def evaluate_photo(
     """Measure the classifier. --backbone, --side and --steps are for --leave-out."""
     settings = start()
 
-    from inference.bundle import model_path
     from inference.evaluation.photo_evaluation import evaluate_left_out, evaluate_photos
     from inference.photo.classifier import Classifier
     from inference.runtime import pick_device
@@ -132,12 +132,14 @@ def evaluate_photo(
 
     device = pick_device(settings.device)
     if leave_out:
-        training = PhotoTraining(read_dataset(data), _photo_recipe(backbone, side, steps), device)
+        training = PhotoTraining(
+            read_dataset(data), _photo_recipe(data, backbone, side, steps), device
+        )
         figures = evaluate_left_out(training, leave_out, split, out)
         _print(figures["summary"] | {"mean_accuracy": figures["mean_accuracy"]}, out / "left-out")
     else:
         samples = [x for x in read_dataset(data, unsplit_as=split) if split in (Split.ALL, x.split)]
-        classifier = Classifier.load(model or model_path("photo", settings.models), device)
+        classifier = Classifier.load(model or settings.registry.live_path("photo"), device)
         _print(evaluate_photos(classifier, samples, spoil, device, out)["summary"], out / "photo")
 
 
@@ -154,25 +156,30 @@ def evaluate_clip(
     """Measure the detector on photos, and the whole pipeline on clips."""
     settings = start()
 
-    from inference.bundle import model_path
     from inference.clip.scanning import ClipOptions
     from inference.evaluation.clip_evaluation import evaluate_clips
     from inference.models import Models
 
-    detector = model or model_path("clip", settings.models)
-    models = Models(model_path("photo", settings.models), detector, settings.device)
+    detector = model or settings.registry.live_path("clip")
+    models = Models(settings.registry.live_path("photo"), detector, settings.device)
     figures = evaluate_clips(data, models, split, clips, ClipOptions(every, threshold), out)
     parts = figures.get("photos", {}) | figures.get("clips", {})
     flat = {name: value for name, value in parts.items() if not isinstance(value, dict)}
     _print(flat | parts.get("total", {}), out / "clip")
 
 
-def _photo_recipe(backbone: str | None, side: int | None, steps: int | None) -> "PhotoRecipe":
+def _photo_recipe(
+    data: Path, backbone: str | None, side: int | None, steps: int | None
+) -> "PhotoRecipe":
     from inference.tokens import BackboneSpec
+    from inference.training.dataset import read_separated
     from inference.training.head_trainer import PhotoRecipe
 
-    spec = BackboneSpec(name=backbone, layers=(-2, -1)) if backbone else None
-    return PhotoRecipe(**_given(backbone=spec, side=side, steps=steps))
+    spec = BackboneSpec(name=backbone, layers=(-1,)) if backbone else None
+    return PhotoRecipe(
+        separated=tuple(sorted(read_separated(data))),
+        **_given(backbone=spec, side=side, steps=steps),
+    )
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -1,5 +1,8 @@
 """Work that runs by the clock. A run missed while the server was down happens once at start."""
 
+import asyncio
+import os
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
@@ -9,10 +12,12 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
 
+from bot.chat import metrics, models
 from bot.chat.advice import NO_PROBLEM
-from bot.chat.metrics import metric_report
 from bot.chat.reports import send_digest
 from bot.service import Service
+from bot.settings import PREFIX
+from inference.learning.gate import DECISIONS
 from storage import state, tallies
 
 Chore = Callable[[Service, float], Awaitable[None]]
@@ -30,7 +35,29 @@ class Crontab(BaseTrigger):  # type: ignore[misc]
 
 
 async def report_metrics(service: Service, last_run: float) -> None:
-    await service.at_desk(lambda desk: desk.tell_admins(lambda: metric_report(desk.db, last_run)))
+    await service.at_desk(partial(metrics.send_to_admins, since=last_run))
+
+
+async def retrain(service: Service, _last_run: float) -> None:
+    """In a process of its own, which frees its memory and cannot take the server down."""
+    settings = service.settings
+    given = {
+        "data": settings.data,
+        "device": settings.device,
+        "reference": settings.reference or "",
+    }
+    env = os.environ | {PREFIX + name.upper(): str(value) for name, value in given.items()}
+    command = (sys.executable, "-P", "-m", "bot", "retrain", "--json")
+    process = await asyncio.create_subprocess_exec(
+        *command, env=env, stdout=asyncio.subprocess.PIPE
+    )
+    try:
+        output, _ = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.kill()
+    decisions = DECISIONS.validate_json(output) if process.returncode == 0 else None
+    await service.at_desk(lambda desk: desk.tell_admins(lambda: models.outcome(decisions)))
 
 
 async def send_digests(service: Service, last_run: float) -> None:
@@ -44,6 +71,7 @@ async def start_scheduler(service: Service) -> AsyncIOScheduler:
     chores: dict[str, tuple[str, Chore]] = {
         "report": (settings.report_cron, report_metrics),
         "digest": (settings.digest_cron, send_digests),
+        "retrain": (settings.retrain_cron, retrain),
     }
     scheduler = AsyncIOScheduler(job_defaults={"misfire_grace_time": None, "coalesce": True})
     for name, (line, chore) in chores.items():
@@ -53,6 +81,8 @@ async def start_scheduler(service: Service) -> AsyncIOScheduler:
             await service.store.write(state.put, key, last_run := time.time())
         last = datetime.fromtimestamp(last_run, scheduler.timezone)
         due = trigger.get_next_fire_time(last, last)
+        if chore is retrain and settings.registry.needs_relearning():
+            due = last  # New base weights have come, so what was learnt is learnt again now.
         scheduler.add_job(_run, trigger, (service, key, chore), next_run_time=due)
     scheduler.start()
     return scheduler

@@ -14,6 +14,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
+    DirectoryPath,
     Field,
     HttpUrl,
     PositiveFloat,
@@ -23,6 +24,7 @@ from pydantic import (
 )
 
 from inference.errors import InputError
+from inference.registry import Registry
 
 PREFIX = "PADDYSCAN_"
 
@@ -63,6 +65,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     report_cron: Crontab = "0 7 * * mon"
     digest_cron: Crontab = "0 7 * * sun"
+    retrain_cron: Crontab = "0 2 * * sun"
+    reference: DirectoryPath | None = None
     alert_km: PositiveFloat = 10
     hourly_scans: PositiveInt = 300
 
@@ -73,6 +77,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     @property
     def models(self) -> Path:
         return self.data / "models"
+
+    @property
+    def registry(self) -> Registry:
+        return Registry(self.models)
 
 
 def is_loopback(host: str) -> bool:

@@ -1,6 +1,5 @@
 """A model file: its tensors, and a card with all else that is needed to use them."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -12,8 +11,8 @@ from torch import Tensor
 
 from inference.errors import InputError
 from inference.files import replacing
+from inference.registry import version_of
 
-SHIPPED = Path(__file__).with_name("weights")
 Card = TypeVar("Card", bound=BaseModel)
 
 
@@ -22,18 +21,18 @@ class Bundle(Generic[Card]):
     card: Card
     tensors: dict[str, Tensor]
     version: str
-    """Follows from the file's contents, so two models never share one."""
+
+    def part(self, name: str) -> dict[str, Tensor]:
+        prefix = f"{name}/"
+        return {x.removeprefix(prefix): y for x, y in self.tensors.items() if x.startswith(prefix)}
 
 
-def model_path(kind: str, folder: Path | None) -> Path:
-    """The operator's own `photo` or `clip` model if they have one, or else the shipped one."""
-    name = f"{kind}.safetensors"
-    return folder / name if folder and (folder / name).exists() else SHIPPED / name
-
-
-def save_bundle(path: Path, card: BaseModel, tensors: dict[str, Tensor]) -> None:
+def save_bundle(path: Path, card: BaseModel, **parts: dict[str, Tensor]) -> None:
     halved = {
-        name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous()
+        f"{part}/{name}": (tensor.half() if tensor.is_floating_point() else tensor)
+        .cpu()
+        .contiguous()
+        for part, tensors in parts.items()
         for name, tensor in tensors.items()
     }
     with replacing(path) as draft:
@@ -47,4 +46,4 @@ def load_bundle(path: Path, card_type: type[Card]) -> Bundle[Card]:
         content = path.read_bytes()
     except (OSError, SafetensorError, ValidationError) as error:
         raise InputError(f"{path} is not a paddyscan model of the right kind.") from error
-    return Bundle(card, safetensors.torch.load(content), hashlib.sha256(content).hexdigest()[:8])
+    return Bundle(card, safetensors.torch.load(content), version_of(path))

@@ -1,13 +1,12 @@
 """The loaded models, sharing one pass of the backbone wherever they can."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inference.bundle import model_path
 from inference.photo.classifier import Classifier
+from inference.registry import Registry, version_of
 from inference.result import Opinion
 from inference.runtime import Tokeniser, load_tokeniser, pick_device
 from inference.tokens import BackboneSpec, Pixels, Tokens
@@ -24,17 +23,27 @@ class Models:
         self.device = pick_device(device)
         self.classifier = Classifier.load(photo, self.device)
         self._clip_path = clip
+        self._detector: Detector | None = None
         self._tokenisers: dict[BackboneSpec, Tokeniser] = {}
 
     @classmethod
-    def live(cls, folder: Path, device: str) -> "Models":
-        return cls(model_path("photo", folder), model_path("clip", folder), device)
+    def live(cls, registry: Registry, device: str) -> "Models":
+        return cls(registry.live_path("photo"), registry.live_path("clip"), device)
 
-    @cached_property
+    def follow(self, registry: Registry) -> None:
+        """Pick up a promotion or a rollback. The backbone stays loaded."""
+        if registry.live_version("photo") != self.classifier.version:
+            self.classifier = Classifier.load(registry.live_path("photo"), self.device)
+        self._clip_path = registry.live_path("clip")
+        if self._detector and self._detector.version != version_of(self._clip_path):
+            self._detector = None
+
+    @property
     def detector(self) -> "Detector":
         from inference.clip.detector import Detector  # Photos need not wait for torchvision.
 
-        return Detector(self._clip_path, self.device)
+        self._detector = self._detector or Detector.load(self._clip_path, self.device)
+        return self._detector
 
     @property
     def clip_version(self) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, TypeAdapter, computed_field
 
 Kind = Literal["photo", "clip"]
+KINDS: tuple[Kind, ...] = ("photo", "clip")
 Verdict = Literal["diagnosis", "unsure", "retake", "not_rice"]
 Flaw = Literal["blurred", "dark", "glare", "far"]
 Box = tuple[int, int, int, int]

@@ -10,7 +10,8 @@ class Media:
     def __init__(self, data: Path) -> None:
         self._kept = data / "media"
         self._incoming = data / "incoming"
-        for folder in (data, self._kept, self._incoming):
+        self._imported = data / "imported"
+        for folder in (data, self._kept, self._incoming, self._imported):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def new_stem(self, farmer_id: int) -> str:
@@ -33,6 +34,9 @@ class Media:
 
     def erase(self, farmer_id: int) -> None:
         shutil.rmtree(self._kept / str(farmer_id), ignore_errors=True)
+
+    def imported(self, digest: str) -> Path:
+        return self._imported / f"{digest}.jpg"
 
     def incoming(self, name: str | None = None) -> Path:
         """Where a file waits, as it was sent, until it has been scanned."""

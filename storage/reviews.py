@@ -1,27 +1,55 @@
 """The queue of cases that wait for an admin's verdict."""
 
 import time
+from itertools import chain, zip_longest
 
 from sqlite_utils import Database
+
+SUGGESTION_DAYS = 30
+"""A case that nobody asked about leaves the queue after this long."""
 
 
 def ask(db: Database, case_id: int, urgent: bool) -> bool:
     """False if the farmer has asked already."""
     cursor = db.execute(
-        "INSERT OR IGNORE INTO reviews (case_id, reason, urgent, queued) VALUES (?, 'asked', ?, ?)",
+        "INSERT INTO reviews (case_id, asked, urgent, queued) VALUES (?, 1, ?, ?) ON CONFLICT DO"
+        " UPDATE SET asked = 1, urgent = excluded.urgent, queued = excluded.queued WHERE NOT asked",
         [case_id, urgent, time.time()],
     )
     return cursor.rowcount > 0
 
 
-def is_waiting(db: Database, case_id: int) -> bool:
-    sql = "SELECT 1 FROM reviews WHERE case_id = ? AND done IS NULL"
+def suggest(db: Database, case_id: int, doubt: float, sampled: bool = False) -> None:
+    """`doubt`, from 0 to 1, is how much a verdict on this case would teach."""
+    db.execute(
+        "INSERT INTO reviews (case_id, doubt, sampled, queued) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET doubt = max(doubt, excluded.doubt)",
+        [case_id, doubt, sampled, time.time()],
+    )
+
+
+def is_asked(db: Database, case_id: int) -> bool:
+    sql = "SELECT 1 FROM reviews WHERE case_id = ? AND asked AND done IS NULL"
     return db.execute(sql, [case_id]).fetchone() is not None
 
 
 def waiting(db: Database) -> list[int]:
-    sql = "SELECT case_id FROM reviews WHERE done IS NULL ORDER BY urgent DESC, queued"
-    return [row["case_id"] for row in db.query(sql)]
+    """Farmers' questions, urgent first. Then the most doubtful cases and the sample, by turns."""
+
+    def listed(where: str, order: str) -> list[int]:
+        sql = f"SELECT case_id FROM reviews WHERE done IS NULL AND {where} ORDER BY {order}"
+        return [row[0] for row in db.execute(sql)]
+
+    fresh = f"NOT asked AND queued > {time.time() - SUGGESTION_DAYS * 86400}"
+    turns = [
+        listed(f"{fresh} AND NOT sampled", "doubt DESC"),
+        listed(f"{fresh} AND sampled", "queued"),
+    ]
+    if db.execute(
+        "SELECT sampled FROM reviews WHERE done ORDER BY done DESC LIMIT 1"
+    ).fetchone() == (0,):
+        turns.reverse()
+    return [*listed("asked", "urgent DESC, queued"), *filter(None, chain(*zip_longest(*turns)))]
 
 
 def finish(db: Database, case_id: int) -> None:

@@ -106,12 +106,20 @@ CREATE TABLE findings (
 );
 CREATE TABLE reviews (
     case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
-    reason TEXT NOT NULL,
-    urgent INTEGER NOT NULL,
+    asked INTEGER NOT NULL DEFAULT 0,
+    urgent INTEGER NOT NULL DEFAULT 0,
+    sampled INTEGER NOT NULL DEFAULT 0,
+    doubt REAL NOT NULL DEFAULT 0,
     queued REAL NOT NULL,
     done REAL
 );
 CREATE INDEX reviews_waiting ON reviews (queued) WHERE done IS NULL;
+CREATE TABLE imports (
+    digest TEXT PRIMARY KEY,
+    label TEXT NOT NULL,
+    boxes TEXT NOT NULL,
+    created REAL NOT NULL
+);
 CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     farmer_id INTEGER REFERENCES farmers ON DELETE CASCADE,

@@ -18,7 +18,7 @@ class Scope:
         return replace(self, since=2 * self.since - self.until, until=self.since)
 
     def where(self) -> tuple[str, dict[str, Any]]:
-        sql = "answer IS NOT NULL AND cases.created >= :since AND cases.created < :until"
+        sql = "cases.answer IS NOT NULL AND cases.created >= :since AND cases.created < :until"
         for column in ("farmer_id", "field_id"):
             if getattr(self, column) is not None:
                 sql += f" AND cases.{column} = :{column}"
@@ -93,6 +93,8 @@ def outcomes(db: Database, scope: Scope) -> list[dict[str, Any]]:
     experts = last.format(column="subject", which="action = 'review'")
     sql = (
         "SELECT farmer_id, model, verdict, label, confidence, answered - last_arrival AS seconds,"
+        " iif(verdict = 'diagnosis', label, verdict) AS answer,"
+        " created, (SELECT sampled FROM reviews WHERE case_id = cases.id) AS sampled,"
         f" {farmers} AS farmer_action, {experts} AS expert_label FROM cases WHERE {where}"
     )
     return list(db.query(sql, values))

@@ -44,7 +44,7 @@ def card(desk: Desk, standing: Standing) -> Message:
     else:
         title, text, buttons = _refusal(standing)
 
-    waiting = reviews.is_waiting(desk.db, standing.case.id)
+    waiting = reviews.is_asked(desk.db, standing.case.id)
     if desk.has_experts and not waiting and not standing.latest("review"):
         buttons.append([button("🧑‍🌾 " + _("Ask an expert"), "ask", standing.case.id)])
     field = fields.get(desk.db, standing.case.field_id)

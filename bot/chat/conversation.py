@@ -11,6 +11,8 @@ from bot.chat import (
     intake,
     invites,
     judging,
+    metrics,
+    models,
     outbreaks,
     preferences,
     privacy,
@@ -20,7 +22,6 @@ from bot.chat import (
 )
 from bot.chat.language import _, speaking, supported
 from bot.chat.messages import Content, Incoming, Message, Place, Tap, Text, Upload
-from bot.chat.metrics import metric_report
 from bot.chat.turn import Desk, Refusal, Turn, out_of_date
 from storage import farmers
 from storage.farmers import Farmer
@@ -28,10 +29,6 @@ from storage.outbox import Envelope
 
 Audience = Literal["anywhere", "private", "admin"]
 Route = tuple[Callable[..., None], Audience]
-
-
-def _metrics(turn: Turn) -> None:
-    turn.say(metric_report(turn.db))
 
 
 COMMANDS: dict[str, Route] = {
@@ -46,7 +43,8 @@ COMMANDS: dict[str, Route] = {
     "forget": (privacy.ask_to_forget, "private"),
     "review": (reviewing.command, "admin"),
     "overview": (reports.overview, "admin"),
-    "metrics": (_metrics, "admin"),
+    "metrics": (metrics.command, "admin"),
+    "models": (models.command, "admin"),
     "invite": (invites.show, "admin"),
 }
 # Sent buttons carry these verbs for good, so none may change its meaning.
@@ -83,6 +81,7 @@ TAPS: dict[str, Route] = {
     "verdicts": (reviewing.offer_all_labels, "admin"),
     "verdict": (reviewing.give_verdict, "admin"),
     "alert": (outbreaks.decide, "admin"),
+    "model": (models.use, "admin"),
     "table": (privacy.export_all_cases, "admin"),
     "invite": (invites.require, "admin"),
 }

@@ -16,9 +16,11 @@ from inference.media.photos import read_photo, write_photo
 from inference.photo.combining import combined, distinct_problems
 from inference.result import SCAN_RESULT, ClipResult, Opinion, PhotoResult
 from inference.tokens import Pixels
-from storage import cases, farmers, feedback, jobs, scans
+from storage import cases, farmers, feedback, jobs, reviews, scans
 from storage.cases import Case
 
+SAMPLE_EVERY = 20
+"""One case in this many goes to review whatever it shows, to measure accuracy without bias."""
 ALBUM_QUIET_SECONDS = 2.0
 """Telegram marks no end to an album, so one is over when nothing has come for this long."""
 
@@ -83,6 +85,10 @@ def _store(desk: Desk, case: Case, answer: Answer, model: str) -> Standing:
     )
     standing = Standing(case, answer, feedback.of_case(desk.db, case.id))
     feedback.set_findings(desk.db, case.id, standing.findings)
+    doubt = 1 - opinion.confidence if opinion.verdict == "unsure" else 0
+    sampled = case.id % SAMPLE_EVERY == 0
+    if desk.has_experts and (doubt or sampled):
+        reviews.suggest(desk.db, case.id, doubt, sampled)
     return standing
 
 

@@ -125,6 +125,8 @@ def _case_with(turn: Turn, case_id: int, label: str) -> Standing:
 
 def _record(turn: Turn, standing: Standing, *said: Feedback) -> None:
     standing = standing.after(turn.db, *said)
+    if turn.desk.has_experts and any(entry.action in ("correct", "reject") for entry in said):
+        reviews.suggest(turn.db, standing.case.id, doubt=standing.answer.opinion.confidence)
     outbreaks.look_for_outbreak(turn.desk, standing)
     turn.toast = _("Saved")
     turn.rewrite(card(turn.desk, standing), standing.case.id)

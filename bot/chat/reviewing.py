@@ -44,14 +44,16 @@ def give_verdict(turn: Turn, case_id: int, label: str) -> None:
     if label not in all_labels(standing):
         raise out_of_date()
     if standing.latest("review") != Feedback("review", label):
+        is_news = reviews.is_asked(turn.db, case_id) or list(standing.findings) != [label]
         standing = standing.after(turn.db, Feedback("review", label))
         reviews.finish(turn.db, case_id)
         outbreaks.look_for_outbreak(turn.desk, standing)
-        _tell_farmer(turn, standing)
+        if is_news:
+            _tell_farmer(turn, standing)
     turn.expect("note", case_id)
     told = Message(
         title=name_of(label),
-        text=_("The farmer has your verdict. To add a note for them, type it now."),
+        text=_("Saved. To send the farmer a note, type it now."),
         buttons=[[button("✏️ " + _("Change"), "verdicts", case_id), _next(case_id)]],
         attachment=standing.answer.picture,
     )

@@ -44,12 +44,16 @@ class Desk:
             with speaking(farmer.language):
                 self.post(Envelope(farmer.channel, farmer.account, farmer.id), compose())
 
+    def admins(self) -> list[Farmer]:
+        accounts = map(str, sorted(self.settings.admins)) if self.has_experts else ()
+        return [
+            farmers.find(self.db, TELEGRAM, x) or farmers.add(self.db, TELEGRAM, x, "", "en")
+            for x in accounts
+        ]
+
     def tell_admins(self, compose: Callable[[], Message]) -> None:
-        if self.settings.telegram_token is None:
-            return
-        for account in map(str, sorted(self.settings.admins)):
-            admin = farmers.find(self.db, TELEGRAM, account)
-            self.tell(admin or farmers.add(self.db, TELEGRAM, account, "", "en"), compose)
+        for admin in self.admins():
+            self.tell(admin, compose)
 
     @property
     def has_experts(self) -> bool:

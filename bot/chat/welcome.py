@@ -18,6 +18,7 @@ ADMIN_COMMANDS = {
     "review": N_("Cases that wait for an expert"),
     "overview": N_("All farmers"),
     "metrics": N_("Metrics"),
+    "models": N_("Model versions"),
     "invite": N_("Who may use the bot"),
 }
 

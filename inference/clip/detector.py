@@ -13,6 +13,8 @@ from inference.clip.network import DetectorCard, LesionNetwork, TokenPyramid
 from inference.tokens import Pixels, Tokens
 
 FAINTEST = 0.1
+FRAME_ZOOM = 7 / 6
+"""A frame takes in more than a training photo does, so it is given more pixels."""
 _PATCH_PAIR = 28
 
 
@@ -41,21 +43,25 @@ def build_network(card: DetectorCard, pretrained: bool = False) -> LesionNetwork
 
 
 class Detector:
-    def __init__(self, path: Path, device: torch.device) -> None:
+    def __init__(self, card: DetectorCard, network: LesionNetwork, version: str = "") -> None:
+        self.card, self.network, self.version = card, network.eval(), version
+        self._device = next(network.parameters()).device
+
+    @classmethod
+    def load(cls, path: Path, device: torch.device) -> "Detector":
         bundle = load_bundle(path, DetectorCard)
-        self.card, self.version = bundle.card, bundle.version
-        self._network = build_network(self.card).to(device).eval()
-        self._network.load_state_dict(bundle.tensors)
-        self._device = device
+        network = build_network(bundle.card)
+        network.load_state_dict(bundle.part("network"))
+        return cls(bundle.card, network.to(device), bundle.version)
 
     def input_size(self, size: tuple[int, int]) -> tuple[int, int]:
         """The picture's shape, at this model's area, in whole pairs of patches."""
-        scale = self.card.side / math.sqrt(size[0] * size[1]) / _PATCH_PAIR
+        scale = FRAME_ZOOM * self.card.side / math.sqrt(size[0] * size[1]) / _PATCH_PAIR
         width, height = (_PATCH_PAIR * max(2, round(side * scale)) for side in size)
         return width, height
 
     def detect(self, picture: Tokens | Pixels, least: float = FAINTEST) -> Detections:
         """`picture` is tokens, or pixels for a model that has its own trunk."""
         with torch.inference_mode():
-            boxes, scores = self._network.find(torch.tensor(picture, device=self._device), least)
+            boxes, scores = self.network.find(torch.tensor(picture, device=self._device), least)
         return Detections(boxes.cpu().numpy(), scores.cpu().numpy())

@@ -26,9 +26,11 @@ class DetectorCard(BaseModel, frozen=True, extra="forbid"):
     """A frozen backbone whose tokens are read, or the name of a trunk that is in the file."""
     depth: int
     side: int
-    """A frame is scaled to about this many pixels squared."""
+    """It was trained on squares of this side."""
     threshold: float
     """Lesions that score lower are not reported."""
+    learnt_from: frozenset[str] = frozenset()
+    """The keys of the local cases that it trained on."""
 
 
 class TokenPyramid(nn.Module):

@@ -1,16 +1,15 @@
 """`paddyscan evaluate clip`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from inference.clip.detector import Detections
 from inference.clip.scanning import ClipOptions
 from inference.errors import InputError
-from inference.evaluation.box_metrics import average_precision
+from inference.evaluation.box_metrics import average_precision, detections
 from inference.evaluation.filming import Take, film
 from inference.evaluation.mot import AnnotatedClip, read_annotated_clips
 from inference.evaluation.report import (
@@ -26,8 +25,6 @@ from inference.labels import HEALTHY
 from inference.models import Models
 from inference.scanner import Scanner
 from inference.training.dataset import Sample, read_dataset
-from inference.training.token_cache import tokenised
-from inference.training.views import View
 
 PHOTOS_A_CLIP = 4
 RETURN_EVERY = 4
@@ -47,7 +44,7 @@ def evaluate_clips(
         boxed = [sample for sample in samples if sample.boxes]
         if not boxed:
             raise InputError(f"{data} has neither annotated clips nor boxed `{split}` photos.")
-        found = list(_detections(boxed, models))
+        found = detections(models.detector, boxed, models.device)
         figures["photos"] = average_precision(boxed, found, models.detector.card.labels)
         if clips:
             figures["clips"] = _simulated(scanner, samples, clips, options, out / "clips")
@@ -60,17 +57,6 @@ def rows_of(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
     order = np.random.default_rng(0).permutation(len(samples))
     rows = np.resize(order, (count if samples else 0, PHOTOS_A_CLIP))
     return [[samples[number] for number in row] for row in rows]
-
-
-def _detections(samples: Sequence[Sample], models: Models) -> Iterator[Detections]:
-    card, side = models.detector.card, models.classifier.card.side
-    if isinstance(card.backbone, str):
-        pictures: Iterator[Any] = (View(sample).render(card.side).pixels for sample in samples)
-    else:
-        cached = tokenised([View(sample) for sample in samples], card.backbone, side, models.device)
-        pictures = (view.tokens() for view in cached)
-    for picture in tqdm(pictures, "Photos", len(samples), disable=None):
-        yield models.detector.detect(picture, least=0.02)
 
 
 def _simulated(

@@ -62,7 +62,8 @@ def evaluate_left_out(
     """Train without each source in turn and score on it. Labels that only it has are not scored."""
     outcomes = []
     for source in sources:
-        classifier, left_out = training.classifier_without(source)
+        left_out = training.sources_left_out_with(source)
+        classifier, _ = training.model(left_out)
         known = {*classifier.card.labels, NOT_RICE} & training.labels_without(left_out)
         samples = [
             x

@@ -63,7 +63,7 @@ def line_chart(
     axes.set(xlabel=across, ylabel=up, xlim=(0, 1), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right upper")
-    return _embedded_figure(figure)
+    return embedded_figure(figure)
 
 
 def confusion_chart(labels: Sequence[str], counts: Sequence[Sequence[int]]) -> str:
@@ -78,7 +78,7 @@ def confusion_chart(labels: Sequence[str], counts: Sequence[Sequence[int]]) -> s
         share = shares[row, column]
         ink = "white" if share > 0.6 else "black"
         axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=ink, size=8)
-    return _embedded_figure(figure)
+    return embedded_figure(figure)
 
 
 def embedded_photo(image: Image.Image) -> str:
@@ -86,6 +86,6 @@ def embedded_photo(image: Image.Image) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
 
 
-def _embedded_figure(figure: Figure) -> str:
+def embedded_figure(figure: Figure) -> str:
     figure.savefig(png := io.BytesIO(), format="png", dpi=100)
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
+from torch import Tensor
 
 from inference.bundle import load_bundle
 from inference.photo.calibration import Calibration
@@ -27,8 +28,11 @@ class PhotoCard(BaseModel, frozen=True, extra="forbid"):
     depth: int
     width: int
     members: int
-    remembered: int
+    symptom_classes: tuple[int, ...] = ()
+    """For each symptom that was trained apart, the number of its label."""
     calibration: Calibration
+    learnt_from: frozenset[str] = frozenset()
+    """The keys of the local cases that it learnt from."""
 
 
 class Classifier:
@@ -38,13 +42,18 @@ class Classifier:
     @classmethod
     def load(cls, path: Path, device: torch.device) -> "Classifier":
         bundle = load_bundle(path, PhotoCard)
-        card = bundle.card
-        heads = [
-            PatchHead(card.depth, card.width, len(card.labels) + 1) for _ in range(card.members)
-        ]
-        network = PhotoNetwork(heads, card.depth, card.remembered)
-        network.load_state_dict(bundle.tensors)
-        return cls(card, network.to(device), bundle.version)
+        return cls.build(bundle.card, bundle.part("network"), device, bundle.version)
+
+    @classmethod
+    def build(
+        cls, card: PhotoCard, tensors: dict[str, Tensor], device: torch.device, version: str = ""
+    ) -> "Classifier":
+        outputs = len(card.symptom_classes) + len(card.labels) + 1
+        heads = [PatchHead(card.depth, card.width, outputs) for _ in range(card.members)]
+        sizes = len(tensors["memory"]), len(tensors["local_say"])
+        network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes)
+        network.load_state_dict(tensors)
+        return cls(card, network.to(device), version)
 
     def look(self, tokens: Tokens) -> Look:
         return self.network.look(tokens)

@@ -23,9 +23,10 @@ class PatchHead(nn.Module):
         pooled = functional.dropout((attention.mT @ patches).flatten(1), 0.3, self.training)
         return self.classify(pooled), attention
 
-    def votes(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """For one photo: attention logits (patches, maps) and votes (patches, maps, classes)."""
+    def explain(self, tokens: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """One photo's pooled features, and by patch and map its attention logits and votes."""
         patches = functional.gelu(self.embed(tokens))
         weights = self.classify.weight.unflatten(1, (MAPS, -1))
         votes = torch.einsum("pw,cmw->pmc", patches, weights) + self.classify.bias / MAPS
-        return self.attend(patches), votes
+        attention = self.attend(patches)
+        return (attention.softmax(0).T @ patches).flatten(), attention, votes

@@ -1,7 +1,9 @@
 """Fits the calibration to readings of photos that the reading model did not train on."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +13,10 @@ from inference.labels import HEALTHY, NOT_RICE
 from inference.photo.calibration import Calibration, Logistic, rice_clues, rightness_clues
 from inference.photo.network import Reading
 
-RIGHT_AT_HOME, RIGHT_ABROAD = 0.955, 0.87
-"""The share of diagnoses that must be right, on known sources and on left-out ones."""
+Origin = Literal["home", "abroad", "local"]
+"""A source that the model trained on, one that was left out, or this deployment's own users."""
+RIGHT_ENOUGH: dict[Origin, float] = {"home": 0.955, "abroad": 0.87, "local": 0.87}
+"""The share of diagnoses that must be right."""
 MOST_MISSED = 0.01
 """The share of diseased photos that may be diagnosed as healthy."""
 MOST_REFUSED, MOST_DOUBTED = 0.02, 0.05
@@ -23,41 +27,34 @@ _THRESHOLDS = np.arange(0.7, 0.975, 0.005)
 @dataclass(frozen=True)
 class Trial:
     reading: Reading
-    said: str
     label: str
-    abroad: bool
-    """The model had seen nothing from this photo's source."""
+    origin: Origin
 
 
-def calibrate(trials: Sequence[Trial], single_source: Sequence[str]) -> Calibration:
+def calibrate(
+    trials: Sequence[Trial], labels: Sequence[str], single_source: Sequence[str]
+) -> Calibration:
     rice = [trial for trial in trials if trial.label != NOT_RICE]
-    right = np.array([trial.said == trial.label for trial in rice])
-    abroad = np.array([trial.abroad for trial in rice])
-    rightness = _fit([rightness_clues(x.reading) for x in rice], right, abroad, _SOFTMAX_AS_IT_IS)
-    gate = _fit(
-        [rice_clues(trial.reading) for trial in trials],
-        np.array([trial.label != NOT_RICE for trial in trials]),
-        np.array([trial.abroad for trial in trials]),
-        _HEAD_AS_IT_IS,
-    )
+    true = np.array([trial.label for trial in rice])
+    said = np.array([labels[trial.reading.logits.argmax()] for trial in rice])
+    origins = np.array([trial.origin for trial in rice])
+    rightness = _fit(rice, rightness_clues, said == true, _SOFTMAX_AS_IT_IS)
+    gate = _fit(trials, rice_clues, np.array([x.label != NOT_RICE for x in trials]), _HEAD_AS_IT_IS)
     chances = np.array([rightness.chance(rightness_clues(trial.reading)) for trial in rice])
-    strangest = [gate.chance(rice_clues(x.reading)) for x in rice if x.abroad or not abroad.any()]
-    diseased = np.array([trial.label != HEALTHY for trial in rice])
-    missed = diseased & np.array([trial.said == HEALTHY for trial in rice])
+    strangers = [trial for trial in rice if trial.origin == "abroad"] or rice
+    strangest = [gate.chance(rice_clues(trial.reading)) for trial in strangers]
 
     def precise(threshold: float) -> bool:
-        answered = chances >= threshold
-        return all(
-            right[answered & where].sum() >= floor * (answered & where).sum()
-            for where, floor in ((~abroad, RIGHT_AT_HOME), (abroad, RIGHT_ABROAD))
-        )
+        answered = {
+            origin: (said == true)[(origins == origin) & (chances >= threshold)]
+            for origin in RIGHT_ENOUGH
+        }
+        return all(x.sum() >= RIGHT_ENOUGH[origin] * len(x) for origin, x in answered.items())
 
     def safe(threshold: float) -> bool:
-        return all(
-            (missed & where & (chances >= threshold)).sum()
-            <= MOST_MISSED * (diseased & where).sum()
-            for where in (abroad, ~abroad)
-        )
+        missed = (said == HEALTHY) & (chances >= threshold)
+        diseased = (missed[(origins == origin) & (true != HEALTHY)] for origin in RIGHT_ENOUGH)
+        return all(x.sum() <= MOST_MISSED * len(x) for x in diseased)
 
     diagnosis_from = float(next(filter(precise, _THRESHOLDS), _THRESHOLDS[-1]))
     return Calibration(
@@ -78,14 +75,16 @@ _FEWEST_OF_A_KIND = 15
 
 
 def _fit(
-    clues: list[list[float]],
+    trials: Sequence[Trial],
+    clues: Callable[[Reading], list[float]],
     outcomes: NDArray[np.bool_],
-    abroad: NDArray[np.bool_],
     default: Logistic,
 ) -> Logistic:
     if min(outcomes.sum(), (~outcomes).sum()) < _FEWEST_OF_A_KIND:
         return default
-    # Known and left-out sources weigh the same, however many photos each has.
-    weights = len(abroad) / 2 / np.bincount(abroad)[abroad.astype(int)]
-    model = LogisticRegression(C=30, max_iter=1000).fit(clues, outcomes, weights)
+    # Each origin weighs the same, unless it has only a few hundred photos.
+    counts = Counter(trial.origin for trial in trials)
+    weights = [min(3, len(trials) / len(counts) / counts[trial.origin]) for trial in trials]
+    model = LogisticRegression(C=30, max_iter=1000)
+    model.fit([clues(trial.reading) for trial in trials], outcomes, weights)
     return Logistic(weights=tuple(model.coef_[0]), bias=model.intercept_[0])

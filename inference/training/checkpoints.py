@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import safetensors.torch
 import torch
@@ -22,13 +23,14 @@ def resumable_steps(
     optimiser: torch.optim.Optimizer,
     identity: Iterable[object],
     title: str,
+    cache: Path = CACHE,
 ) -> Iterator[int]:
     """Yields the steps still to do. `identity` is everything that the outcome depends on.
 
     The last checkpoint stays, so repeating a finished training costs nothing.
     """
     digest = hashlib.sha256(repr([repr(network), steps, *identity]).encode())
-    path = CACHE / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
+    path = cache / "checkpoints" / f"{digest.hexdigest()[:32]}.safetensors"
     done = _restore(safetensors.torch.load_file(path), network, optimiser) if path.exists() else 0
     saved = time.monotonic()
     for step in tqdm(range(done, steps), title, steps, initial=done, unit="step", disable=None):

@@ -12,20 +12,19 @@ from torch import Tensor
 
 from inference.bundle import save_bundle
 from inference.clip.detector import build_network
-from inference.clip.network import DetectorCard
+from inference.clip.network import DetectorCard, LesionNetwork
 from inference.errors import InputError
 from inference.labels import NOT_RICE
-from inference.tokens import DINOV2_SMALL, BackboneSpec
+from inference.runtime import CACHE
+from inference.tokens import DINOV2_SMALL, BackboneSpec, Pixels, Tokens
 from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
 from inference.training.dataset import Sample
 from inference.training.token_cache import CachedView, fingerprint, tokenised
 from inference.training.views import View, mixed_views, single_label_views
 
 HEALTHY_SHARE, NOT_RICE_SHARE = 0.14, 0.03
-# Both were chosen on clips filmed from `val`.
-FRAME_ZOOM = 7 / 6
-"""A frame takes in more than a photo does, so it is given more pixels."""
 THRESHOLD = 0.35
+"""Chosen on clips filmed from `val`."""
 
 
 @dataclass(frozen=True)
@@ -54,33 +53,55 @@ def train_detector(
         for view in single_label_views(training) + mixed_views(training)
         if view.sample.boxes or view.sample.lesion_free
     ]
-    cached = None
-    if isinstance(recipe.backbone, BackboneSpec):
-        cached = tokenised(views, recipe.backbone, recipe.side, device)
+    examples = prepared(views, recipe.backbone, recipe.side, device)
     card = DetectorCard(
         labels=tuple(labels),
         backbone=recipe.backbone,
-        depth=cached[0].tokens().shape[-1] if cached else 3,
-        side=round(recipe.side * FRAME_ZOOM),
+        depth=picture_of(examples[0], recipe.side).shape[-1],
+        side=recipe.side,
         threshold=THRESHOLD,
     )
     torch.manual_seed(0)
-    network = build_network(card, recipe.pretrained).to(device).train()
-    optimiser = _optimiser(network, recipe)
-    chances = torch.tensor(_chances(views))
-    identity = (recipe, labels, *map(fingerprint, views))
-    for step in resumable_steps(recipe.steps, network, optimiser, identity, "Detector"):
+    network = build_network(card, recipe.pretrained).to(device)
+    fit(network, card, examples, balanced_chances(views), recipe)
+    save_bundle(out, card, network=network.state_dict())
+
+
+def prepared(
+    views: Sequence[View],
+    backbone: BackboneSpec | str,
+    side: int,
+    device: torch.device,
+    cache: Path = CACHE,
+) -> Sequence[CachedView | View]:
+    """Tokenised for a frozen backbone. A trunk that is trained needs the pixels every time."""
+    return views if isinstance(backbone, str) else tokenised(views, backbone, side, device, cache)
+
+
+def picture_of(example: CachedView | View, side: int) -> Tokens | Pixels:
+    return example.tokens() if isinstance(example, CachedView) else example.render(side).pixels
+
+
+def fit(
+    network: LesionNetwork,
+    card: DetectorCard,
+    examples: Sequence[CachedView | View],
+    chances: NDArray[np.float64],
+    recipe: ClipRecipe,
+    cache: Path = CACHE,
+) -> None:
+    optimiser, device = _optimiser(network.train(), recipe), next(network.parameters()).device
+    names = (x.path.stem if isinstance(x, CachedView) else fingerprint(x) for x in examples)
+    identity = (recipe, card.labels, chances.round(9).tolist(), *names)
+    for step in resumable_steps(recipe.steps, network, optimiser, identity, "Detector", cache):
         set_rate(optimiser, recipe.rate * _rate_share(step, recipe))
-        drawn = torch.multinomial(chances, recipe.batch, replacement=True).tolist()
-        examples = [_example(cached[i] if cached else views[i], recipe.side, labels) for i in drawn]
-        pictures, boxes, classes = (
-            [x.to(device) for x in part] for part in zip(*examples, strict=True)
-        )
+        drawn = torch.multinomial(torch.tensor(chances), recipe.batch, replacement=True).tolist()
+        batch = zip(*(_tensors(examples[number], card) for number in drawn), strict=True)
+        pictures, boxes, classes = ([x.to(device) for x in part] for part in batch)
         optimiser.zero_grad()
         network.loss(torch.stack(pictures), boxes, classes).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
         optimiser.step()
-    save_bundle(out, card, network.state_dict())
 
 
 def _optimiser(network: torch.nn.Module, recipe: ClipRecipe) -> torch.optim.Optimizer:
@@ -95,7 +116,7 @@ def _rate_share(step: int, recipe: ClipRecipe) -> float:
     return warm_cosine(step, recipe.steps, 0.03)
 
 
-def _chances(views: Sequence[View]) -> NDArray[np.float64]:
+def balanced_chances(views: Sequence[View]) -> NDArray[np.float64]:
     """Rare diseases are drawn more often than their share, and background a fixed share."""
     labels = np.array([view.sample.label for view in views])
     free = np.array([view.sample.lesion_free for view in views])
@@ -110,10 +131,10 @@ def _chances(views: Sequence[View]) -> NDArray[np.float64]:
     return chances
 
 
-def _example(view: CachedView | View, side: int, labels: list[str]) -> tuple[Tensor, ...]:
-    marked = view if isinstance(view, CachedView) else view.render(side)
+def _tensors(example: CachedView | View, card: DetectorCard) -> tuple[Tensor, ...]:
+    marked = example if isinstance(example, CachedView) else example.render(card.side)
     picture = torch.tensor(marked.tokens() if isinstance(marked, CachedView) else marked.pixels)
     boxes = torch.tensor(marked.boxes)
-    classes = torch.tensor([labels.index(label) for label in marked.labels], dtype=torch.long)
+    classes = torch.tensor([card.labels.index(x) for x in marked.labels], dtype=torch.long)
     solid = (boxes[:, 2:] - boxes[:, :2]).amin(1) > 0.005
     return picture, boxes[solid], classes[solid]

@@ -4,10 +4,13 @@ import csv
 import hashlib
 import json
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from inference.errors import InputError
 from inference.files import visible_files
@@ -34,6 +37,8 @@ class Sample:
     """Shots of one scene share a group, and a group stays in one split."""
     split: str
     boxes: tuple[LabelledBox, ...] = ()
+    symptom: str = ""
+    """A finer class within the label, if the data has one."""
 
     @property
     def lesion_free(self) -> bool:
@@ -61,6 +66,20 @@ def read_dataset(folder: Path, unsplit_as: str | None = None) -> list[Sample]:
     ]
 
 
+def read_separated(folder: Path) -> frozenset[str]:
+    """The labels whose symptoms `classes.toml` asks to be trained as classes of their own."""
+    path = folder / "classes.toml"
+    try:
+        content = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        return frozenset(map(canonical_label, _ClassConfiguration.model_validate(content).separate))
+    except ValueError as error:
+        raise InputError(f'{path} must hold a line like: separate = ["stem_borer"]') from error
+
+
+class _ClassConfiguration(BaseModel, extra="forbid"):
+    separate: list[str] = []
+
+
 def _from_table(table: Path) -> Iterator[Sample]:
     try:
         lines = table.read_text("utf-8-sig").splitlines()
@@ -83,7 +102,8 @@ def _from_table(table: Path) -> Iterator[Sample]:
         if row["split"] and not split:
             raise InputError(f"{place}: the split {row['split']!r} is not train, val or test.")
         source, label = row["source"] or "own", canonical_label(row["label"])
-        yield Sample(table.parent / name, name, label, source, row["group"] or name, split)
+        group, symptom = row["group"] or name, canonical_label(row["symptom"])
+        yield Sample(table.parent / name, name, label, source, group, split, symptom=symptom)
 
 
 def _from_folders(folder: Path) -> Iterator[Sample]:

@@ -1,6 +1,8 @@
 """Keeps each view's tokens on disk, so the backbone runs once however often heads are trained."""
 
 import hashlib
+import math
+import mmap
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,16 +29,19 @@ class CachedView:
     path: Path
     boxes: Boxes
     labels: NDArray[np.str_]
+    shape: tuple[int, ...]
 
     def tokens(self) -> Tokens:
-        tokens: Tokens = np.load(self.path, mmap_mode="r")
-        return tokens
+        # Mapped directly, since np.load spends longer on the header than a step on the tokens.
+        with self.path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.frombuffer(content, np.int8)[-math.prod(self.shape) :].reshape(self.shape)
 
 
 def tokenised(
-    views: Sequence[View], spec: BackboneSpec, side: int, device: torch.device
+    views: Sequence[View], spec: BackboneSpec, side: int, device: torch.device, cache: Path = CACHE
 ) -> list[CachedView]:
-    folder = CACHE / "tokens" / f"{cache_name(spec)}.{side}.v{VIEWS_REVISION}"
+    folder = cache / "tokens" / f"{cache_name(spec)}.{side}.v{VIEWS_REVISION}"
     paths = [folder / f"{fingerprint(view)}.npy" for view in views]
     missing = {path: view for path, view in zip(paths, views, strict=True) if not path.exists()}
     if missing:
@@ -52,12 +57,13 @@ def tokenised(
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             stored = pool.map(store, missing, missing.values())
             list(tqdm(stored, "Reading photos", len(missing), unit="view", disable=None))
-    return [_opened(view, path) for view, path in zip(views, paths, strict=True)]
+    shape = np.load(paths[0], mmap_mode="r").shape if paths else ()
+    return [_opened(view, path, shape) for view, path in zip(views, paths, strict=True)]
 
 
-def _opened(view: View, path: Path) -> CachedView:
+def _opened(view: View, path: Path, shape: tuple[int, ...]) -> CachedView:
     with np.load(path.with_suffix(".npz")) as marks:
-        return CachedView(view, path, marks["boxes"], marks["labels"])
+        return CachedView(view, path, marks["boxes"], marks["labels"], shape)
 
 
 def fingerprint(view: View) -> str:

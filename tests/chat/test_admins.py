@@ -88,8 +88,26 @@ def test_metrics_keep_farmers_agreement_apart_from_experts(farmer, admin):
     admin.taps(admin.says("/review"), "Tungro")
     farmer.scans(photo_result("hispa", verdict="unsure"))
     text = admin.says("/metrics").text
-    assert "Diagnosed 3, unsure 1, refused 0" in text
+    assert "Diagnosed 3 (75%), unsure 1 (25%), refused 0 (0%)" in text
     assert "Farmers agreed: 3/3 (44%–100%)" in text and "Experts agreed: 0/1" in text
+
+
+def test_after_farmers_questions_doubtful_and_sampled_cases_take_turns(farmer, admin, desk):
+    for number in range(1, 41):
+        card = farmer.scans(
+            photo_result("hispa", "tungro", verdict="unsure" if number in (3, 4) else "diagnosis")
+        )
+        if number == 5:
+            farmer.taps(farmer.taps(card, 1), 0)
+        if number == 6:
+            farmer.taps(card, "Ask an expert")
+    order = []
+    while (dossier := admin.says("/review")).buttons:
+        order.append(int(dossier.title.split()[1]))
+        admin.taps(dossier, "Hispa")
+    assert order == [6, 20, 5, 40, 3, 4]
+    assert len(farmer.inbox()) == 4  # A verdict that agrees, and that nobody asked for, is no news.
+    assert "Right in the random sample: 2/2" in admin.says("/metrics").text
 
 
 def test_an_invite_link_keeps_strangers_out(farmer, admin, desk):

@@ -16,7 +16,7 @@ LABELS = ("healthy", "brown_spot", "sheath_blight", "not_rice")
 
 def leaf(label, seed):
     """The picture, and the boxes of its lesions."""
-    rng = np.random.default_rng([seed, LABELS.index(label)])
+    rng = np.random.default_rng([seed, (*LABELS, "blue").index(label)])
     picture = np.full((SIDE, SIDE, 3), (45, 110, 45), np.uint8)
     for _ in range(70):
         start, end = rng.integers(0, SIDE, (2, 2)).tolist()
@@ -28,6 +28,11 @@ def leaf(label, seed):
     if label in ("healthy", "not_rice"):
         return picture, []
     x, y = rng.integers(70, SIDE - 70, 2).tolist()
+    if label == "blue":
+        cv2.fillPoly(
+            picture, [np.array([(x, y - 60), (x + 60, y + 40), (x - 60, y + 40)])], (60, 130, 250)
+        )
+        return picture, [(x - 60, y - 60, x + 60, y + 40)]
     if label == "brown_spot":
         cv2.circle(picture, (x, y), 36, (240, 210, 60), -1)
         cv2.circle(picture, (x, y), 28, (100, 45, 15), -1)
@@ -47,11 +52,12 @@ def photo(label, seed=1000):
     return encoded(leaf(label, seed)[0], quality=92)
 
 
-def write_dataset(folder, each=36):
+def write_dataset(folder, each=36, looks=None):
+    """`looks` gives the labels to write, and what each is drawn as."""
     rows, images, marks = [], [], []
-    for label in LABELS:
+    for label, look in (looks or dict(zip(LABELS, LABELS, strict=True))).items():
         for number in range(each):
-            picture, boxes = leaf(label, number)
+            picture, boxes = leaf(look, number)
             name = f"photos/{label}-{number}.jpg"
             (folder / "photos").mkdir(exist_ok=True)
             (folder / name).write_bytes(encoded(picture, quality=92))

@@ -1,0 +1,80 @@
+"""/models, and the words for a retraining's outcome."""
+
+from datetime import UTC, datetime
+
+from bot.chat.advice import name_of
+from bot.chat.language import N_, _, day
+from bot.chat.messages import Message, button, lines, paragraphs
+from bot.chat.turn import Turn, out_of_date
+from inference.errors import InputError
+from inference.learning.gate import FEWEST_NEW, Decision
+from inference.registry import Registry, Version
+from inference.result import KINDS, Kind
+
+SHOWN = 8
+_NAMES = {"photo": N_("Photo model"), "clip": N_("Clip model")}
+_REASONS = {
+    "promoted": N_("Promoted: version {version} is now live."),
+    "too_few": N_(
+        "Skipped: too little is new (cases: {cases}). It takes {fewest}, from several people."
+    ),
+    "no_reference": N_("Skipped: PADDYSCAN_REFERENCE is not set."),
+    "no_gain": N_("Not promoted: the gain could be luck."),
+    "inconsistent": N_("Not promoted: the labels do not follow the pictures."),
+    "forgets": N_("Not promoted: it got worse on the original data."),
+    "class_worse": N_("Not promoted: it got worse at {name}."),
+}
+
+
+def command(turn: Turn) -> None:
+    turn.rewrite(versions(turn.desk.settings.registry))
+
+
+def use(turn: Turn, version: str) -> None:
+    try:
+        turn.desk.settings.registry.use(version)
+    except InputError:
+        raise out_of_date() from None
+    turn.toast = _("Saved")
+    command(turn)
+
+
+def versions(registry: Registry) -> Message:
+    texts, others = [], []
+    for kind in KINDS:
+        notes = {x.version: _history(x) for x in reversed(registry.usable(kind)[-SHOWN:])} | {
+            registry.base_version(kind): _("Without local learning")
+        }
+        live = registry.live_version(kind)
+        rows = (f"{'✅' if x == live else '▫️'} {x} · {note}" for x, note in notes.items())
+        texts.append(lines(_(_NAMES[kind]), *rows))
+        others += [version for version in notes if version != live]
+    others.sort(key=lambda version: version != registry.rollback_target())
+    rows_of_buttons = [[button("↩️ " + _("Use {version}", version=x), "model", x)] for x in others]
+    return Message(title=_("Model versions"), text=paragraphs(*texts), buttons=rows_of_buttons)
+
+
+def outcome(decisions: dict[Kind, Decision] | None) -> Message:
+    if decisions is None:
+        return Message(title=_("Retraining"), text=_("It failed, and the log says why."))
+    return Message(title=_("Retraining"), text=paragraphs(*(_told(*x) for x in decisions.items())))
+
+
+def _told(kind: Kind, decision: Decision) -> str:
+    values = {"version": decision.version, "cases": decision.cases, "name": name_of(decision.label)}
+    tried = decision.reason not in ("too_few", "no_reference")
+    return lines(
+        _(_NAMES[kind]),
+        _(_REASONS[decision.reason], **values, fewest=FEWEST_NEW),
+        _figures(decision.cases, decision.before, decision.after) if tried else None,
+    )
+
+
+def _history(version: Version) -> str:
+    when = day(datetime.fromtimestamp(version.created, UTC).astimezone())
+    return f"{when} · {_figures(version.cases, version.before, version.after)}"
+
+
+def _figures(cases: int, before: float, after: float) -> str:
+    change = f"{before:.0%} → {after:.0%}"
+    return _("{change} on local cases ({count})", change=change, count=cases)

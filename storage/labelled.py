@@ -1,0 +1,34 @@
+"""Everything that a person has labelled and that may be trained on."""
+
+import json
+import time
+from typing import Any
+
+from sqlite_utils import Database
+
+
+def add_import(db: Database, digest: str, label: str, boxes: list[Any]) -> None:
+    """Importing a photo again replaces its label."""
+    row = [digest, label, json.dumps(boxes), time.time()]
+    db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)", row)
+
+
+def imports(db: Database) -> list[dict[str, Any]]:
+    rows = db.query("SELECT digest, label, boxes FROM imports ORDER BY created DESC")
+    return [row | {"boxes": json.loads(row["boxes"])} for row in rows]
+
+
+def judged_scans(db: Database, kind: str, most: int) -> list[dict[str, Any]]:
+    """Scans of cases whose one finding is a person's: reviewed ones first, then the newest."""
+    sql = """
+        SELECT stem, farmer_id, findings.label, basis, cases.label AS model_label,
+            json_extract(result, '$.verdict') AS verdict,
+            json_extract(result, '$.label') AS scan_label,
+            (SELECT count(*) FROM scans AS kin WHERE kin.case_id = cases.id) AS files
+        FROM findings JOIN cases ON cases.id = findings.case_id
+        JOIN scans ON scans.case_id = cases.id JOIN farmers ON farmers.id = farmer_id
+        WHERE basis != 'model' AND training AND kind = ?
+            AND (SELECT count(*) FROM findings AS kin WHERE kin.case_id = cases.id) = 1
+        ORDER BY basis = 'expert' DESC, cases.created DESC LIMIT ?
+    """
+    return list(db.query(sql, [kind, most]))
