@@ -57,8 +57,7 @@ class Worker:
 
     async def run(self) -> None:
         store, newest = self._service.store, 0
-        for case_id in await store.read(cases.open_ids):
-            self.tasks.start(self._answer(case_id))
+        self.tasks.start(self._answer_open_cases(None))
         while True:
             change = store.next_change()
             for job in await store.read(jobs.pending, newest):
@@ -82,8 +81,7 @@ class Worker:
                 log.exception("Job %s failed.", job.id)
                 apology = _("Something went wrong on my side. Please try again later.")
                 await self._fail(job, stem, CRASHED, apology)
-        if job.task == "scan" and job.case_id:
-            await self._answer(job.case_id)
+        await self._answer_open_cases(farmer.id)
 
     async def _attempt(self, job: Job, channel: Channel, stem: str) -> None:
         if job.task == "scan":
@@ -102,10 +100,7 @@ class Worker:
         except Exception:
             path.unlink(missing_ok=True)
             raise
-        record = result.model_dump(mode="json")
-        await self._finish(
-            job, store=lambda desk: scans.add(desk.db, job.id, job.case_id or 0, stem, record)
-        )
+        await self._finish(job, store=lambda desk: intake.record_scan(desk, job, stem, result))
         path.unlink(missing_ok=True)
 
     async def _draw_boxes(self, job: Job, stem: str) -> None:
@@ -143,7 +138,7 @@ class Worker:
         self,
         job: Job,
         *messages: Message,
-        store: Callable[[Desk], None] | None = None,
+        store: Callable[[Desk], object] | None = None,
         error: str | None = None,
     ) -> None:
         def finish(desk: Desk) -> None:
@@ -158,6 +153,10 @@ class Worker:
                 turn.say(message)
 
         await until_stored(lambda: self._service.at_desk(finish))
+
+    async def _answer_open_cases(self, farmer_id: int | None) -> None:
+        ready = await self._service.store.read(cases.scanned_but_open, farmer_id)
+        await asyncio.gather(*map(self._answer, ready))
 
     async def _answer(self, case_id: int) -> None:
         def answer(desk: Desk) -> float | None:

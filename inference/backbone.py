@@ -8,6 +8,7 @@ from timm.data.config import resolve_model_data_config
 from torch import Tensor, nn
 from torch.nn import functional
 
+from inference.errors import InputError
 from inference.tokens import TOKEN_SCALE, BackboneSpec
 
 
@@ -25,9 +26,15 @@ class Backbone(nn.Module):
         any_size: dict[str, Any] = (
             {"dynamic_img_size": True} if spec.name.startswith("vit_") else {}
         )
-        self.network = timm.create_model(
-            spec.name, pretrained=True, features_only=True, out_indices=spec.layers, **any_size
-        )
+        try:
+            self.network = timm.create_model(
+                spec.name, pretrained=True, features_only=True, out_indices=spec.layers, **any_size
+            )
+        except (OSError, RuntimeError) as error:
+            raise InputError(
+                f"Cannot load the backbone {spec.name}, which comes from huggingface.co "
+                f"on first use: {error}"
+            ) from error
         config = resolve_model_data_config(self.network)
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]))
         self.register_buffer("std", 255 * torch.tensor(config["std"]))

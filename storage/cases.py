@@ -69,8 +69,14 @@ def open_album(db: Database, farmer_id: int, chat: str, album: str) -> int | Non
     return next((row["id"] for row in db.query(sql, [farmer_id, chat, album])), None)
 
 
-def open_ids(db: Database) -> list[int]:
-    return [row["id"] for row in db.query("SELECT id FROM cases WHERE open")]
+def scanned_but_open(db: Database, farmer_id: int | None) -> list[int]:
+    """One farmer's, or everybody's."""
+    sql = (
+        "SELECT id FROM cases INDEXED BY cases_open WHERE open"
+        " AND farmer_id = coalesce(?, farmer_id) AND NOT EXISTS"
+        " (SELECT 1 FROM jobs WHERE case_id = cases.id AND state = 'pending' AND task = 'scan')"
+    )
+    return [row["id"] for row in db.query(sql, [farmer_id])]
 
 
 def latest(db: Database, farmer_id: int, skip: int = 0, most: int = -1) -> list[Case]:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 import aiohttp
 import hypothesis
 import pytest
+from huggingface_hub.constants import HF_HOME
 
 from bot.chat.turn import Desk
 from bot.lanes import Lanes
@@ -43,12 +44,14 @@ def _no_real_settings():
 def paddyscan(tmp_path_factory):
     """Runs the command, away from any real `.env` file or data folder."""
     home = tmp_path_factory.mktemp("home")
+    # A cache of its own, so that every run really exports the backbone and trains.
+    caches = {"XDG_CACHE_HOME": str(home / "cache"), "HF_HOME": HF_HOME}
 
     def run(*arguments, expect=0, **settings):
         named = {f"PADDYSCAN_{k.upper()}": str(v) for k, v in ({"data": home} | settings).items()}
         command = [sys.executable, "-m", "bot", *map(str, arguments)]
         done = subprocess.run(
-            command, cwd=home, env=os.environ | named, capture_output=True, text=True
+            command, cwd=home, env=os.environ | caches | named, capture_output=True, text=True
         )
         assert done.returncode == expect, done.stderr
         return done

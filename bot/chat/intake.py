@@ -18,6 +18,7 @@ from inference.result import SCAN_RESULT, ClipResult, Opinion, PhotoResult
 from inference.tokens import Pixels
 from storage import cases, farmers, feedback, jobs, reviews, scans
 from storage.cases import Case
+from storage.jobs import Job
 
 SAMPLE_EVERY = 20
 """One case in this many goes to review whatever it shows, to measure accuracy without bias."""
@@ -37,6 +38,16 @@ def accept(turn: Turn, upload: Upload, adds_to: int | None) -> None:
         cases.update(db, case_id, chat=turn.chat, reply_to=turn.reply_to, album=upload.album)
     cases.update(db, case_id, open=True, last_arrival=time.time())
     turn.job_id = jobs.add(db, "scan", farmer.id, turn.chat, turn.reply_to, case_id, upload.source)
+
+
+def record_scan(desk: Desk, job: Job, stem: str, result: PhotoResult | ClipResult) -> None:
+    """A clip always gets a case to itself, even if it came in an album."""
+    case = cases.get(desk.db, job.case_id)
+    assert case
+    case_id = case.id
+    if result.kind == "clip" and (case.album or case.answer):
+        case_id = cases.add(desk.db, case.farmer_id, case.field_id, job.chat, job.reply_to, None)
+    scans.add(desk.db, job.id, case_id, stem, result.model_dump(mode="json"))
 
 
 def answer_if_ready(desk: Desk, case_id: int) -> float | None:
@@ -99,14 +110,15 @@ def _answer(turn: Turn, results: dict[str, PhotoResult | ClipResult]) -> Answer:
             return _clip_answer(turn, stem, result)
         picture = Attachment(kind="photo", name=stem + outputs.LABELLED_PHOTO)
         return Answer(opinion=result, kind="photo", files=1, found=_found(result), picture=picture)
-    opinion = combined(list(results.values()))
-    problems = distinct_problems(list(results.values()))
+    photos = {stem: x for stem, x in results.items() if isinstance(x, PhotoResult)}
+    opinion = combined(list(photos.values()))
+    problems = distinct_problems(list(photos.values()))
     return Answer(
         opinion=opinion,
         kind="photo",
         files=len(results),
         found=problems if len(problems) > 1 else _found(opinion),
-        picture=_album_picture(turn, results, opinion if len(problems) < 2 else None),
+        picture=_album_picture(turn, photos, opinion if len(problems) < 2 else None),
     )
 
 
@@ -134,14 +146,13 @@ def _found(opinion: Opinion) -> dict[str, int]:
 
 
 def _album_picture(
-    turn: Turn, results: dict[str, PhotoResult | ClipResult], shared: Opinion | None
+    turn: Turn, results: dict[str, PhotoResult], shared: Opinion | None
 ) -> Attachment:
     """The most telling photo under the shared opinion, or else all of them, each with its own."""
     media = turn.desk.media
 
     def labelled(stem: str) -> Pixels:
-        ending = outputs.LABELLED_PHOTO if results[stem].kind == "photo" else outputs.STILLS
-        return np.array(read_photo(media.path(stem + ending)).image)
+        return np.array(read_photo(media.path(stem + outputs.LABELLED_PHOTO)).image)
 
     if shared:
         best = max(results, key=lambda stem: _telling(results[stem], shared))

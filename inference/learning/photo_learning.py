@@ -191,7 +191,7 @@ class Lesson:
         descriptors, old_logits = self._descriptors[rows], self._base.reference.replay_logits
         local = closeness(descriptors, descriptors)
         strengths, axes = (x[..., -400:] for x in torch.linalg.eigh(local))
-        basis = axes * strengths.clamp(min=1e-3).rsqrt()
+        basis: Tensor = axes * strengths.clamp(min=1e-3).rsqrt()
         local, old = (
             local @ basis,
             closeness(self._base.classifier.network.memory, descriptors) @ basis,
@@ -206,7 +206,9 @@ class Lesson:
                 range(len(rows)), self._classes[rows]
             ]
             # The floor bounds what one wrong label can pull.
-            total = -(weights * (chances + 0.02).log()).sum() + STIFFNESS * say.square().sum()
+            total: Tensor = (
+                -(weights * (chances + 0.02).log()).sum() + STIFFNESS * say.square().sum()
+            )
             total = total + REPLAY * functional.cross_entropy(
                 old_logits + old @ say, old_chances, reduction="sum"
             )
@@ -218,6 +220,4 @@ class Lesson:
 
 
 def _said(readings: Sequence[Reading], classes: Sequence[str]) -> NDArray[np.str_]:
-    return np.array(
-        [NOT_RICE if x.not_rice_logit > 0 else classes[x.logits.argmax()] for x in readings]
-    )
+    return np.array([NOT_RICE if x.not_rice_logit > 0 else classes[x.likeliest] for x in readings])

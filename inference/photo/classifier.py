@@ -12,7 +12,7 @@ from torch import Tensor
 
 from inference.bundle import load_bundle
 from inference.photo.calibration import Calibration
-from inference.photo.head import PatchHead
+from inference.photo.head import make_head
 from inference.photo.network import Look, PhotoNetwork
 from inference.photo.quality import HOPELESS, POOR, flaw_of
 from inference.result import Opinion
@@ -49,7 +49,7 @@ class Classifier:
         cls, card: PhotoCard, tensors: dict[str, Tensor], device: torch.device, version: str = ""
     ) -> "Classifier":
         outputs = len(card.symptom_classes) + len(card.labels) + 1
-        heads = [PatchHead(card.depth, card.width, outputs) for _ in range(card.members)]
+        heads = [make_head(x, card.depth, card.width, outputs) for x in range(card.members)]
         sizes = len(tensors["memory"]), len(tensors["local_say"])
         network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes)
         network.load_state_dict(tensors)
@@ -67,13 +67,13 @@ class Classifier:
         return opinion.model_copy(update={"verdict": "retake", "flaw": flaw})
 
     def evidence(self, look: Look, label: str) -> NDArray[np.float32]:
-        return look.evidence(self.card.labels.index(label))
+        return self.network.evidence(look, self.card.labels.index(label))
 
     def around(
         self, look: Look, boxes: NDArray[np.float32], labels: Sequence[str]
     ) -> NDArray[np.float32]:
         """For each box, the chance of each of these labels, judged by its surroundings alone."""
-        chances = torch.tensor(look.logits_around(boxes)).softmax(1).numpy()
+        chances = self.network.logits_around(look, boxes).softmax(1).numpy()
         known = dict(zip(self.card.labels, chances.T, strict=True))
         neutral = np.full(len(boxes), 1 / len(labels), np.float32)
         return np.stack([known.get(label, neutral) for label in labels], axis=1)

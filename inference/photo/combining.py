@@ -19,16 +19,15 @@ def distinct_problems(opinions: Sequence[Opinion]) -> dict[str, int]:
     return dict(Counter(diagnosed).most_common())
 
 
-def combined(opinions: Sequence[Opinion]) -> Opinion:
+def combined(opinions: Sequence[PhotoResult]) -> Opinion:
     usable = [x for x in opinions if x.verdict in ("diagnosis", "unsure")]
     if not usable:
         commonest = Counter(x.verdict for x in opinions).most_common(1)[0][0]
         return next(x for x in opinions if x.verdict == commonest)
     # "Healthy" means that nothing shows in that photo, which is no evidence against another.
-    usable = [x for x in usable if x.label != HEALTHY] or usable
-    photos = [x for x in usable if isinstance(x, PhotoResult)]
-    if len(distinct_problems(usable)) > 1 or len(photos) < len(usable):
-        return max(usable, key=lambda x: (x.verdict == "diagnosis", x.confidence))
+    photos = [x for x in usable if x.label != HEALTHY] or usable
+    if len(distinct_problems(photos)) > 1:
+        return max(photos, key=lambda x: (x.verdict == "diagnosis", x.confidence))
 
     labels = [label for label in photos[0].scores if all(label in x.scores for x in photos)]
     logs = np.log([[max(x.scores[label], 1e-4) for label in labels] for x in photos])

@@ -1,32 +1,76 @@
-"""The trained part of the classifier: it weighs a photo's patch tokens and pools them."""
+"""The trained parts of the classifier. The two kinds err differently, so a model has both."""
 
-import torch
+from abc import ABC, abstractmethod
+
 from torch import Tensor, nn
 from torch.nn import functional
 
-MAPS = 4
 
+class Head(nn.Module, ABC):
+    """`patches` is shaped (..., patches, width). A `mask` (..., patches) is added before pooling."""
 
-class PatchHead(nn.Module):
-    """The last layer is linear in the pooled patches, so each patch's say can be read off."""
+    classify: nn.Linear
 
-    def __init__(self, depth: int, width: int, classes: int) -> None:
+    def __init__(self, depth: int, width: int) -> None:
         super().__init__()
         self.embed = nn.Linear(depth, width)
-        self.attend = nn.Linear(width, MAPS)
-        self.classify = nn.Linear(MAPS * width, classes)
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """From standardised tokens (batch, patches, depth): logits, and the attention maps."""
-        patches = functional.gelu(self.embed(tokens))
-        attention = self.attend(patches).softmax(1)
-        pooled = functional.dropout((attention.mT @ patches).flatten(1), 0.3, self.training)
-        return self.classify(pooled), attention
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.logits(self.patches(tokens))
 
-    def explain(self, tokens: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """One photo's pooled features, and by patch and map its attention logits and votes."""
-        patches = functional.gelu(self.embed(tokens))
-        weights = self.classify.weight.unflatten(1, (MAPS, -1))
-        votes = torch.einsum("pw,cmw->pmc", patches, weights) + self.classify.bias / MAPS
-        attention = self.attend(patches)
-        return (attention.softmax(0).T @ patches).flatten(), attention, votes
+    def patches(self, tokens: Tensor) -> Tensor:
+        return functional.gelu(self.embed(tokens))
+
+    @abstractmethod
+    def logits(self, patches: Tensor, mask: Tensor | None = None) -> Tensor: ...
+
+    @abstractmethod
+    def summary(self, patches: Tensor) -> Tensor:
+        """One photo's patches pooled into `width` numbers."""
+
+
+class SpottingHead(Head):
+    """Scores each patch alone and takes a soft maximum. It travels better to new fields."""
+
+    HARDNESS = 0.6
+
+    def __init__(self, depth: int, width: int, classes: int) -> None:
+        super().__init__(depth, width)
+        self.classify = nn.Linear(width, classes)
+
+    def logits(self, patches: Tensor, mask: Tensor | None = None) -> Tensor:
+        if self.training:
+            patches = functional.dropout1d(patches.mT, 0.2).mT
+        scores: Tensor = self.HARDNESS * self.classify(patches)
+        return (scores if mask is None else scores + mask[..., None]).logsumexp(-2) / self.HARDNESS
+
+    def summary(self, patches: Tensor) -> Tensor:
+        scores: Tensor = self.classify(patches)
+        return scores.logsumexp(-1).softmax(0) @ patches
+
+
+class PoolingHead(Head):
+    """Pools the patches by attention and scores the whole. It is better on familiar ground."""
+
+    MAPS = 4
+
+    def __init__(self, depth: int, width: int, classes: int) -> None:
+        super().__init__(depth, width)
+        self.attend = nn.Linear(width, self.MAPS)
+        self.classify = nn.Linear(self.MAPS * width, classes)
+
+    def logits(self, patches: Tensor, mask: Tensor | None = None) -> Tensor:
+        pooled = self._pooled(patches, mask).flatten(-2)
+        logits: Tensor = self.classify(functional.dropout(pooled, 0.3, self.training))
+        return logits
+
+    def summary(self, patches: Tensor) -> Tensor:
+        return self._pooled(patches, None).mean(0)
+
+    def _pooled(self, patches: Tensor, mask: Tensor | None) -> Tensor:
+        attention: Tensor = self.attend(patches)
+        return (attention if mask is None else attention + mask[..., None]).softmax(-2).mT @ patches
+
+
+def make_head(member: int, depth: int, width: int, classes: int) -> Head:
+    return (SpottingHead, PoolingHead)[member % 2](depth, width, classes)

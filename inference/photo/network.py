@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inference.photo.head import PatchHead
+from inference.photo.head import Head, SpottingHead
 from inference.tokens import Tokens
 
 SIGNATURE_LENGTH = 128
@@ -32,6 +32,10 @@ class Reading:
     """The same among photos of the likeliest label."""
     not_rice_familiarity: float
 
+    @property
+    def likeliest(self) -> int:
+        return int(self.logits.argmax())
+
 
 @dataclass(frozen=True)
 class Look:
@@ -39,31 +43,12 @@ class Look:
     base_logits: Tensor
     """The heads' own, before what was learnt locally."""
     descriptor: Tensor
-    attention: Tensor
-    """Logits, by member, row, column and map."""
-    votes: Tensor
-    """By member, row, column, map and class."""
+    patches: Tensor
+    """By head, row, column and feature."""
 
     @property
     def signature(self) -> tuple[int, ...]:
         return tuple(self.descriptor[:SIGNATURE_LENGTH].tolist())
-
-    def evidence(self, label: int) -> NDArray[np.float32]:
-        """How much each patch spoke for this label rather than the others."""
-        attention = self.attention.flatten(1, 2).softmax(1).view_as(self.attention)
-        said = (attention[..., None] * self.votes).sum(3).mean(0)[..., :-1]
-        return (said[..., label] - said.mean(-1)).numpy()
-
-    def logits_around(self, boxes: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The rice logits if the photo held only each box, given in shares, and a margin."""
-        rows, columns = self.attention.shape[1:3]
-        left, top, right, bottom = torch.tensor(boxes).T[..., None, None]
-        x, y = (torch.arange(columns) + 0.5) / columns, (torch.arange(rows)[:, None] + 0.5) / rows
-        across, down = 2.5 / columns, 2.5 / rows
-        near = (x > left - across) & (x < right + across) & (y > top - down) & (y < bottom + down)
-        masked = self.attention.flatten(1, 2) - 1e4 * ~near.flatten(1)[:, None, :, None]
-        logits = torch.einsum("bepm,epmc->bec", masked.softmax(2), self.votes.flatten(1, 2))
-        return logits.mean(1)[:, :-1].numpy()
 
 
 class PhotoNetwork(nn.Module):
@@ -79,7 +64,7 @@ class PhotoNetwork(nn.Module):
 
     def __init__(
         self,
-        heads: Sequence[PatchHead],
+        heads: Sequence[Head],
         depth: int,
         remembered: int,
         local: int = 0,
@@ -92,7 +77,7 @@ class PhotoNetwork(nn.Module):
             torch.tensor([*symptom_classes, *range(classes)])
         )
         self.heads = nn.ModuleList(heads)
-        pooled = sum(head.classify.in_features for head in heads)
+        pooled = sum(head.embed.out_features for head in heads)
         self.scene = nn.Linear(depth, SIGNATURE_LENGTH)
         self.symptom = nn.Linear(pooled, SIGNATURE_LENGTH)
         self.register_buffer("centre", torch.zeros(depth))
@@ -103,22 +88,53 @@ class PhotoNetwork(nn.Module):
 
     @torch.no_grad()
     def pool(self, grid: Tokens) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The mean token, the heads' pooled features, and their attention logits and votes."""
-        last_layer = torch.tensor(grid[..., -len(self.centre) :])
-        tokens = last_layer.flatten(0, 1).to(self.centre).sub_(self.centre).div_(self.spread)
-        said = (head.explain(tokens) for head in self.heads)  # type: ignore[operator]
-        pooled, attention, votes = (torch.stack(part) for part in zip(*said, strict=True))
-        attention, votes = (x.unflatten(1, grid.shape[:2]).cpu() for x in (attention, votes))
-        return tokens.mean(0), pooled.flatten(), attention, self._by_class(attention, votes)
+        """The mean token, the heads' summaries, their mean logits, and their patches."""
+        last_layer = torch.tensor(grid[..., -len(self.centre) :]).flatten(0, 1).to(self.centre)
+        tokens = last_layer.sub_(self.centre).div_(self.spread)
+        patches = torch.stack([head.patches(tokens) for head in self._heads])
+        summaries = torch.cat(
+            [head.summary(x) for head, x in zip(self._heads, patches, strict=True)]
+        )
+        return (
+            tokens.mean(0),
+            summaries,
+            self._logits(patches),
+            patches.unflatten(1, grid.shape[:2]),
+        )
 
-    def _by_class(self, attention: Tensor, votes: Tensor) -> Tensor:
-        """Votes that pool to each class's logit, its symptoms' chances being added up."""
-        if len(self._class_of_output) == self.local_say.shape[1]:
-            return votes
-        logits = pooled_logits(attention, votes)
-        within = logits[:, None].masked_fill(self._class_of_output == 0, -torch.inf)
-        shares = within.softmax(0)
-        return votes @ shares + (within.logsumexp(0) - logits @ shares) / votes.shape[3]
+    @torch.no_grad()
+    def evidence(self, look: Look, label: int) -> NDArray[np.float32]:
+        """Each patch's share in this label's score, by the heads that score patches."""
+        members = zip(self._heads, look.patches, strict=True)
+        scores = torch.stack(
+            [head.classify(x) for head, x in members if isinstance(head, SpottingHead)]
+        )
+        ours = self._by_class(scores.mean(0))[..., label]
+        return ours.flatten().softmax(0).view_as(ours).numpy()
+
+    @torch.no_grad()
+    def logits_around(self, look: Look, boxes: NDArray[np.float32]) -> Tensor:
+        """The rice logits if the photo held only each box, given in shares, and a margin."""
+        rows, columns = look.patches.shape[1:3]
+        left, top, right, bottom = torch.tensor(boxes).T[..., None, None]
+        x, y = (torch.arange(columns) + 0.5) / columns, (torch.arange(rows)[:, None] + 0.5) / rows
+        across, down = 2.5 / columns, 2.5 / rows
+        near = (x > left - across) & (x < right + across) & (y > top - down) & (y < bottom + down)
+        mask = (-1e4 * ~near.flatten(1)).to(self.centre)
+        return self._logits(look.patches.flatten(1, 2), mask)[:, :-1]
+
+    @property
+    def _heads(self) -> list[Head]:
+        return [head for head in self.heads if isinstance(head, Head)]
+
+    def _logits(self, patches: Tensor, mask: Tensor | None = None) -> Tensor:
+        each = [head.logits(x, mask) for head, x in zip(self._heads, patches, strict=True)]
+        return self._by_class(torch.stack(each).mean(0))
+
+    def _by_class(self, outputs: Tensor) -> Tensor:
+        """Adds the chances of symptoms that were trained apart to their class's."""
+        elsewhere = self._class_of_output == 0
+        return outputs.cpu()[..., None].masked_fill(elsewhere, -torch.inf).logsumexp(-2)
 
     @torch.no_grad()
     def describe(self, mean_tokens: Tensor, pooled: Tensor) -> Tensor:
@@ -127,10 +143,10 @@ class PhotoNetwork(nn.Module):
         return torch.cat(scaled, -1).round().char().cpu()
 
     def look(self, grid: Tokens) -> Look:
-        mean_token, pooled, attention, votes = self.pool(grid)
-        logits, descriptor = pooled_logits(attention, votes), self.describe(mean_token, pooled)
+        mean_token, pooled, logits, patches = self.pool(grid)
+        descriptor = self.describe(mean_token, pooled)
         (reading,) = self.read(logits[None], descriptor[None])
-        return Look(reading, logits, descriptor, attention, votes)
+        return Look(reading, logits, descriptor, patches)
 
     def read(self, base_logits: Tensor, descriptors: Tensor) -> list[Reading]:
         memory, classes = self.memory.cpu(), self.memory_classes.cpu()
@@ -147,11 +163,6 @@ class PhotoNetwork(nn.Module):
             )
             for logits, alike in zip(all_logits, likeness(descriptors, memory), strict=True)
         ]
-
-
-def pooled_logits(attention: Tensor, votes: Tensor) -> Tensor:
-    weights = attention.flatten(1, 2).softmax(1)
-    return (weights[..., None] * votes.flatten(1, 2)).sum((1, 2)).mean(0)
 
 
 def likeness(first: Tensor, second: Tensor, half: int = 0) -> Tensor:

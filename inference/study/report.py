@@ -134,7 +134,7 @@ def _sections(design: Design, runs: Runs, figures: Mapping[str, Any]) -> list[Se
     )
     for name, its in runs.items():
         classes = design.classes(name)
-        counts = sum(
+        counts: Any = sum(
             confusion_matrix(x.true, x.chances.argmax(1), labels=range(len(classes))) for x in its
         )
         sections += [

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 from torch.nn import functional
 
-from inference.photo.head import PatchHead
+from inference.photo.head import Head
 from inference.study.design import Design
 from inference.tokens import BackboneSpec
 from inference.training.head_trainer import BATCH, HeadTrainer, PhotoRecipe
@@ -64,18 +64,19 @@ def run(
     trainer = HeadTrainer(views, targets, len(design.classes(configuration)), recipe, device)
     outcome = Run(true.numpy())
 
-    def score(step: int, head: PatchHead) -> None:
+    def score(step: int, head: Head) -> None:
         if (step + 1) % epoch == 0:
             with torch.no_grad():
-                logits = torch.cat(
-                    [head.eval()(trainer.standardised(x))[0] for x in validation]
-                ).cpu()
+                logits = torch.cat([head.eval()(trainer.standardised(x)) for x in validation]).cpu()
             outcome.chances = logits.softmax(1).numpy()
             outcome.accuracies.append(float((logits.argmax(1) == true).float().mean()))
             outcome.losses.append(float(functional.cross_entropy(logits, true)))
 
     with tempfile.TemporaryDirectory() as fresh:  # A resumed run would lack its early epochs.
-        head = trainer.train(seed, f"{backbone.name} {configuration}{seed + 1}", score, Path(fresh))
+        pooling_head = 2 * seed + 1
+        head = trainer.train(
+            pooling_head, f"{backbone.name} {configuration}{seed + 1}", score, Path(fresh)
+        )
     chance_of_truth = outcome.chances[range(len(true)), outcome.true]
     for number in range(len(design.others), outcome.chances.shape[1]):
         its = np.flatnonzero(outcome.true == number)
@@ -85,7 +86,7 @@ def run(
     return outcome
 
 
-def _grad_cam(head: PatchHead, tokens: torch.Tensor) -> NDArray[np.float32]:
-    logits, _ = head.eval()(tokens.requires_grad_())
+def _grad_cam(head: Head, tokens: torch.Tensor) -> NDArray[np.float32]:
+    logits = head.eval()(tokens.requires_grad_())
     (gradient,) = torch.autograd.grad(logits.max(), tokens)
     return (gradient.mean(1, keepdim=True) * tokens).sum(-1).relu().detach().cpu().numpy()

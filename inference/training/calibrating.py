@@ -36,7 +36,7 @@ def calibrate(
 ) -> Calibration:
     rice = [trial for trial in trials if trial.label != NOT_RICE]
     true = np.array([trial.label for trial in rice])
-    said = np.array([labels[trial.reading.logits.argmax()] for trial in rice])
+    said = np.array([labels[trial.reading.likeliest] for trial in rice])
     origins = np.array([trial.origin for trial in rice])
     rightness = _fit(rice, rightness_clues, said == true, _SOFTMAX_AS_IT_IS)
     gate = _fit(trials, rice_clues, np.array([x.label != NOT_RICE for x in trials]), _HEAD_AS_IT_IS)

@@ -1,6 +1,7 @@
 """Trains the classifier's heads on cached tokens."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from inference.labels import HEALTHY, NOT_RICE
-from inference.photo.head import PatchHead
+from inference.photo.head import Head, SpottingHead, make_head
 from inference.runtime import CACHE
 from inference.tokens import DINOV2_SMALL, BackboneSpec, Tokens
 from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
@@ -20,10 +21,10 @@ from inference.training.token_cache import CachedView
 
 BATCH = 32
 SEEN_SHARE = 1 / 3
-"""Each step sees this share of a view's tokens, which is faster and keeps the head honest."""
-MIXED_SHARE = 0.3
-"""This share of views has some of its background replaced by a healthy photo's."""
-BOX_WEIGHT = 0.5
+"""Each step sees this share of a view's tokens, which is faster and curbs overfitting."""
+LESION_FREE_SHARE = 0.3
+"""This share of boxed views is shown as healthy, with its lesions left out. The camera and the
+background then stop telling the disease."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class PhotoRecipe:
     backbone: BackboneSpec = DINOV2_SMALL
     side: int = 336
     width: int = 128
-    members: int = 2
-    steps: int = 2000
+    members: int = 4
+    steps: int = 2400
     rate: float = 3e-3
     separated: tuple[str, ...] = ()
     """Labels whose symptoms are trained as classes of their own."""
@@ -47,9 +48,13 @@ class HeadTrainer:
         recipe: PhotoRecipe,
         device: torch.device,
     ) -> None:
-        self._views, self._targets, self._classes = views, targets.long(), classes
+        self._views, self._targets, self._classes = views, targets.tolist(), classes
         self._recipe, self._device = recipe, device
-        self._healthy = [cached for cached in views if cached.view.sample.label == HEALTHY]
+        self._chances = _partly_balanced(views)
+        healthy = (
+            y for x, y in zip(views, self._targets, strict=True) if x.view.sample.label == HEALTHY
+        )
+        self._healthy: int | None = next(healthy, None)
         some = np.concatenate(
             [self._flat(x)[::7] for x in views[:: len(views) // 400 + 1]], dtype=np.float32
         )
@@ -64,51 +69,45 @@ class HeadTrainer:
         self,
         seed: int,
         title: str,
-        after_step: Callable[[int, PatchHead], None] = lambda step, head: None,
+        after_step: Callable[[int, Head], None] = lambda step, head: None,
         cache: Path = CACHE,
-    ) -> PatchHead:
+    ) -> Head:
+        """Even seeds give a spotting head, and odd ones a pooling head."""
         recipe = self._recipe
         torch.manual_seed(seed)
-        head = PatchHead(len(self.centre), recipe.width, self._classes).to(self._device)
+        head = make_head(seed, len(self.centre), recipe.width, self._classes).to(self._device)
         optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
         names = (cached.path.stem for cached in self._views)
-        identity = (replace(recipe, members=1), seed, self._targets.tolist(), *names)
-        for step in resumable_steps(recipe.steps, head, optimiser, identity, title, cache):
-            set_rate(optimiser, recipe.rate * warm_cosine(step, recipe.steps, 0.12))
+        identity = (replace(recipe, members=1), seed, self._targets, *names)
+        # Trained for longer, a spotting head gains on known sources and loses on new ones.
+        steps = -(-recipe.steps // 2) if isinstance(head, SpottingHead) else recipe.steps
+        for step in resumable_steps(steps, head, optimiser, identity, title, cache):
+            set_rate(optimiser, recipe.rate * warm_cosine(step, steps, 0.12))
             optimiser.zero_grad()
             self._loss(head.train(), np.random.default_rng([seed, step])).backward()
             optimiser.step()
             after_step(step, head)
         return head
 
-    def _loss(self, head: PatchHead, rng: np.random.Generator) -> Tensor:
-        drawn = rng.integers(len(self._views), size=BATCH)
-        tokens, in_box = map(
-            np.stack, zip(*(self._example(self._views[x], rng) for x in drawn), strict=True)
+    def _loss(self, head: Head, rng: np.random.Generator) -> Tensor:
+        examples = (
+            self._example(x, rng) for x in rng.choice(len(self._views), BATCH, p=self._chances)
         )
-        logits, attention = head(self._standardised(tokens))
-        loss = functional.cross_entropy(
-            logits, self._targets[drawn].to(self._device), label_smoothing=0.1
+        tokens, targets = zip(*examples, strict=True)
+        logits = head(self._standardised(np.stack(tokens)))
+        return functional.cross_entropy(
+            logits, torch.tensor(targets).to(self._device), label_smoothing=0.1
         )
-        # Where lesions are boxed, the head is also taught to look there.
-        boxed = torch.tensor(in_box, device=self._device)
-        on_lesions = (attention * boxed[..., None]).sum(1)[boxed.any(1)]
-        return loss - BOX_WEIGHT * (on_lesions + 1e-4).log().mean(1).sum() / BATCH
 
-    def _example(
-        self, cached: CachedView, rng: np.random.Generator
-    ) -> tuple[Tokens, NDArray[np.bool_]]:
-        in_box = _cells_in_boxes(cached)
-        count = max(round(SEEN_SHARE * len(in_box)), min(len(in_box), 32))
-        seen = rng.permutation(np.argsort(rng.random(len(in_box)) - 0.25 * in_box)[:count])
-        tokens, in_box = self._flat(cached)[seen], in_box[seen]
-        if self._healthy and cached.view.sample.label != NOT_RICE and rng.random() < MIXED_SHARE:
-            replaced = np.argsort(in_box, kind="stable")[: int(count * rng.uniform(0.2, 0.6))]
-            tokens[replaced] = self._flat(self._healthy[rng.integers(len(self._healthy))])[
-                seen[replaced]
-            ]
-            in_box[replaced] = False
-        return tokens, in_box
+    def _example(self, number: int, rng: np.random.Generator) -> tuple[Tokens, int]:
+        cached = self._views[number]
+        tokens = self._flat(cached)
+        count = max(round(SEEN_SHARE * len(tokens)), min(len(tokens), 32))
+        if len(cached.boxes) and self._healthy is not None and rng.random() < LESION_FREE_SHARE:
+            clear = _cells_clear_of_boxes(cached)
+            if len(clear) > count / 2:
+                return tokens[rng.choice(clear, count)], self._healthy
+        return tokens[rng.permutation(len(tokens))[:count]], self._targets[number]
 
     def _flat(self, cached: CachedView) -> Tokens:
         """The last layer alone, as adding the others did worse on left-out sources."""
@@ -119,9 +118,21 @@ class HeadTrainer:
         return torch.from_numpy(tokens).to(self._device).float().sub_(self.centre).div_(self.spread)
 
 
-def _cells_in_boxes(cached: CachedView) -> NDArray[np.bool_]:
+def _partly_balanced(views: Sequence[CachedView]) -> NDArray[np.float64]:
+    """Halfway between drawing every view alike, and every label of every source alike."""
+    samples = (cached.view.sample for cached in views)
+    kinds = [(x.label, "" if x.label == NOT_RICE else x.source) for x in samples]
+    counts = Counter(kinds)
+    chances = np.array([counts[kind] for kind in kinds]) ** -0.5
+    chances[[label == NOT_RICE for label, _ in kinds]] *= 1.7  # It stands for many kinds.
+    return np.asarray(chances / chances.sum())
+
+
+def _cells_clear_of_boxes(cached: CachedView) -> NDArray[np.intp]:
     rows, columns = cached.shape[:2]
-    inside = np.zeros((rows, columns), bool)
-    for left, top, right, bottom in cached.boxes * (columns, rows, columns, rows):
-        inside[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = True
-    return inside.ravel()
+    clear = np.ones((rows, columns), bool)
+    for left, top, right, bottom in (
+        cached.boxes * (columns, rows, columns, rows) + (-1, -1, 1, 1)
+    ).clip(0):
+        clear[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = False
+    return np.flatnonzero(clear)

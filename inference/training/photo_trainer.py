@@ -11,7 +11,7 @@ from inference.bundle import save_bundle
 from inference.errors import InputError
 from inference.labels import NOT_RICE
 from inference.photo.classifier import Classifier, PhotoCard
-from inference.photo.network import PhotoNetwork, pooled_logits
+from inference.photo.network import PhotoNetwork
 from inference.training.calibrating import calibrate
 from inference.training.dataset import Sample
 from inference.training.folds import folds, sources_by_label
@@ -136,7 +136,7 @@ class PhotoTraining:
                 self._recipe,
                 self.device,
             )
-            members = range(1 if left_out else self._recipe.members)
+            members = range(2 if left_out else self._recipe.members)
             heads = [
                 trainer.train(seed, f"Without {lacking}" if lacking else "Classifier")
                 for seed in members
@@ -159,8 +159,7 @@ def save_photo_model(path: Path, classifier: Classifier, reference: Reference) -
 
 
 def _memorise(network: PhotoNetwork, photos: Sequence[CachedView]) -> Tensor:
-    pooled = (network.pool(cached.tokens()) for cached in tqdm(photos, "Remembering", disable=None))
-    seen = ((mean, features, pooled_logits(*said)) for mean, features, *said in pooled)
+    seen = (network.pool(x.tokens())[:3] for x in tqdm(photos, "Remembering", disable=None))
     means, features, logits = map(torch.stack, zip(*seen, strict=True))
     _fit_principal_axes(network.scene, means)
     _fit_principal_axes(network.symptom, features)

@@ -12,7 +12,7 @@ from inference import outputs
 from inference.labels import RICE_LABELS
 from inference.media.photos import write_photo
 from inference.result import ClipResult, Lesion, PhotoResult, ranked
-from storage import farmers, jobs, outbox, scans
+from storage import farmers, jobs, outbox
 from storage.database import transaction
 
 ADMIN = 9
@@ -92,7 +92,7 @@ class Chatter:
             stem = media.new_stem(job.farmer_id)
             for ending in (outputs.LABELLED_PHOTO, outputs.CLEAN_PHOTO, outputs.STILLS):
                 write_photo(np.full((48, 64, 3), 99, np.uint8), media.path(stem + ending))
-            scans.add(db, job.id, job.case_id, stem, result.model_dump(mode="json"))
+            intake.record_scan(self.desk, job, stem, result)
             jobs.finish(db, job.id)
         db.execute(
             "UPDATE cases SET last_arrival = last_arrival - 5, created = created - ? WHERE id = ?",

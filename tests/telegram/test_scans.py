@@ -95,6 +95,13 @@ async def test_a_bad_file_gets_one_sentence_and_the_next_is_answered(
     assert list((server.service.settings.data / "incoming").iterdir()) == []
 
 
+async def test_a_clip_in_an_album_comes_back_on_its_own(server, api, rina, tmp_path):
+    rina.upload(toys.photo("healthy"), media_group_id="7")
+    rina.upload(toys.pan(tmp_path / "row.mp4").read_bytes(), "document", media_group_id="7")
+    answers = {(x.method, x.text.split("\n")[0]) for x in [await rina.reads() for _ in range(3)]}
+    assert {("sendPhoto", "Healthy"), ("sendVideo", "More than one problem")} < answers
+
+
 async def test_start_and_help_say_how_to_take_a_photo(server, rina):
     for command in ("/start", "/help"):
         assert "Go close" in (await rina.says(command)).text

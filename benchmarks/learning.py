@@ -1,0 +1,107 @@
+"""Simulates retraining in a region that the model has never seen.
+
+    python -m benchmarks.learning DATA SOURCE...
+
+For each source, a model is trained without it. Its `train` photos then arrive as local cases,
+and the model that is live afterwards is scored on its other photos.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bot.lessons import TRUST
+from inference.labels import NOT_RICE
+from inference.learning.cases import LocalCase
+from inference.learning.photo_learning import Base, Lesson
+from inference.photo.classifier import Classifier
+from inference.runtime import pick_device
+from inference.training.dataset import Sample, read_dataset
+from inference.training.head_trainer import PhotoRecipe
+from inference.training.photo_trainer import PhotoTraining
+from inference.training.token_cache import tokenised
+from inference.training.views import View
+
+Seen = tuple[Tensor, Tensor]
+FARMERS = 30
+
+
+def scenarios(
+    pool: Sequence[Sample], labels: Sequence[str]
+) -> Iterator[tuple[str, list[LocalCase]]]:
+    rng, present = np.random.default_rng(0), sorted({sample.label for sample in pool})
+
+    def case(sample: Sample, label: str, trust: float, farmer: int | None) -> LocalCase:
+        return LocalCase(sample.name, sample.path, label, trust, farmer)
+
+    def tapped(sample: Sample, label: str) -> LocalCase:
+        # The shots of one scene are one farmer's.
+        return case(sample, label, TRUST["corrected"], sum(sample.group.encode()) % FARMERS)
+
+    def wrong(sample: Sample) -> str:
+        return str(rng.choice([label for label in present if label != sample.label]))
+
+    for count in (25, 50, 150, 300):
+        yield f"{count} reviewed", [case(x, x.label, 1, None) for x in pool[:count]]
+    yield (
+        "150 taps, 20% wrong",
+        [tapped(x, wrong(x) if rng.random() < 0.2 else x.label) for x in pool[:150]],
+    )
+    yield "300 random labels", [tapped(x, str(rng.choice(labels))) for x in pool[:300]]
+    shifted = dict(zip(present, np.roll(present, 1).tolist(), strict=True))
+    yield (
+        "300 wrong from one farmer",
+        [case(x, shifted[x.label], TRUST["corrected"], 1) for x in pool[:300]],
+    )
+
+
+def simulate(training: PhotoTraining, source: str) -> None:
+    left_out = training.sources_left_out_with(source)
+    base = Base(*training.model(left_out))
+    card, known = base.classifier.card, training.labels_without(left_out) - {NOT_RICE}
+    there = [x for x in training.samples if x.source == source and x.label in known]
+    home = [
+        x
+        for x in training.samples
+        if x.split == "test" and x.source not in left_out and x.label in known
+    ]
+    seen: dict[Path, Seen] = {}
+    for cached in tokenised(
+        list(map(View, there + home)), card.backbone, card.side, training.device
+    ):
+        look = base.classifier.look(cached.tokens())
+        seen[cached.view.sample.path] = look.base_logits, look.descriptor
+
+    def accuracy(model: Classifier, samples: Sequence[Sample]) -> float:
+        logits, descriptors = map(torch.stack, zip(*(seen[x.path] for x in samples), strict=True))
+        said = (card.labels[x.likeliest] for x in model.network.read(logits, descriptors))
+        return float(np.mean([x == y.label for x, y in zip(said, samples, strict=True)]))
+
+    def report(name: str, outcome: str, model: Classifier) -> None:
+        unseen = [sample for sample in there if sample.split != "train"]
+        print(
+            f"| {source} | {name} | {outcome} | {accuracy(model, unseen):.3f} | {accuracy(model, home):.3f} |",
+            flush=True,
+        )
+
+    report("none", "", base.classifier)
+    pool = [
+        there[x]
+        for x in np.random.default_rng(0).permutation(len(there))
+        if there[x].split == "train"
+    ]
+    for name, cases in scenarios(pool, card.labels):
+        decision, learnt = Lesson(base, cases, [seen[x.path] for x in cases]).learn(base.classifier)
+        report(name, decision.reason, learnt or base.classifier)
+
+
+if __name__ == "__main__":
+    everything = PhotoTraining(read_dataset(Path(sys.argv[1])), PhotoRecipe(), pick_device("cpu"))
+    print("| source | local cases | gate | accuracy there | on the old sources |")
+    print("| --- | --- | --- | --- | --- |")
+    for name in sys.argv[2:]:
+        simulate(everything, name)

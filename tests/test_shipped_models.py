@@ -1,0 +1,96 @@
+"""The weights in the repository, on real photos and clips."""
+
+import numpy as np
+import pytest
+import torch
+
+from inference.clip.scanning import ClipOptions
+from inference.evaluation.filming import Take, film
+from inference.evaluation.video_metrics import score_clip
+from inference.labels import RICE_LABELS
+from inference.models import Models
+from inference.registry import SHIPPED, Registry
+from inference.runtime import onnx_tokeniser, torch_tokeniser
+from inference.scanner import Scanner
+from inference.training.dataset import read_dataset
+from inference.training.views import View
+from tests.support import toys
+from tests.support.shared import SHARED, needs_shared
+
+
+@pytest.fixture(scope="module")
+def scanner(tmp_path_factory):
+    return Scanner(Models.live(Registry(tmp_path_factory.mktemp("none")), "auto"))
+
+
+@pytest.fixture(scope="module")
+def val():
+    return [sample for sample in read_dataset(SHARED / "data") if sample.split == "val"]
+
+
+def test_they_know_every_label_and_stay_small(scanner):
+    assert set(scanner.models.classifier.card.labels) == set(RICE_LABELS)
+    assert len(scanner.models.detector.card.labels) == 10
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 20 * 10**6
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [
+        np.zeros((480, 640, 3), np.uint8),
+        np.full((480, 640, 3), (60, 140, 50), np.uint8),
+        np.random.default_rng(0).integers(0, 255, (480, 640, 3), np.uint8),
+        toys.leaf("not_rice", 0)[0],
+    ],
+    ids=["black", "green", "noise", "diagram"],
+)
+def test_nonsense_gets_no_diagnosis(scanner, tmp_path, pixels):
+    (tmp_path / "a.jpg").write_bytes(toys.encoded(pixels))
+    assert scanner.scan_photo(tmp_path / "a.jpg").verdict in ("not_rice", "retake")
+
+
+@needs_shared
+def test_everyday_photos_get_no_diagnosis(scanner):
+    paths = [
+        x for x in (SHARED / "media").rglob("*") if x.suffix in (".jpg", ".webp", ".png", ".avif")
+    ]
+    verdicts = {path.name: scanner.scan_photo(path).verdict for path in paths}
+    assert len(verdicts) > 20 and set(verdicts.values()) <= {"not_rice", "retake"}, verdicts
+
+
+@needs_shared
+def test_diagnoses_of_real_photos_are_mostly_right(scanner, val):
+    results = [(sample.label, scanner.scan_photo(sample.path)) for sample in val[::12]]
+    right = [label == result.label for label, result in results if result.verdict == "diagnosis"]
+    assert len(right) > 0.4 * len(results) and np.mean(right) > 0.9
+
+
+@needs_shared
+def test_the_fast_runtime_agrees_with_the_torch_definition(scanner, val):
+    classifier = scanner.models.classifier
+    spec, side = classifier.card.backbone, classifier.card.side
+    runtimes = onnx_tokeniser(spec), torch_tokeniser(spec, torch.device("cpu"))
+    gaps = []
+    for sample in val[::60]:
+        pixels = View(sample).render(side).pixels
+        fast, exact = (
+            classifier.judge(classifier.look(tokenise(pixels)), pixels) for tokenise in runtimes
+        )
+        gaps.append(max(abs(fast.scores[x] - exact.scores[x]) for x in fast.scores))
+    assert np.mean(gaps) < 0.04 and max(gaps) < 0.2
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["maize-rows.mp4", "paddy-from-afar.mp4"])
+def test_real_clips_without_disease_get_none(scanner, name):
+    result = scanner.scan_clip(SHARED / "clips" / name, None, ClipOptions())
+    assert result.verdict != "diagnosis" and result.lesions == ()
+
+
+@needs_shared
+def test_a_filmed_row_of_white_heads_is_stem_borer(scanner, val, tmp_path):
+    row = [sample for sample in val if sample.boxes and sample.label == "stem_borer"][::8][:4]
+    clip = film(row, Take(0), tmp_path)
+    result = scanner.scan_clip(clip.path, None, ClipOptions())
+    assert (result.verdict, result.label) == ("diagnosis", "stem_borer")
+    assert score_clip(result.lesions, clip.lesions).figures()["f1"] > 0.5
