@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from inference.labels import HEALTHY
 from inference.photo.classifier import Classifier
 from inference.registry import Registry, version_of
 from inference.result import Opinion
@@ -14,7 +15,7 @@ from inference.tokens import BackboneSpec, Pixels, Tokens
 if TYPE_CHECKING:
     from inference.clip.detector import Detections, Detector
 
-CLASSIFIER_SAY = 0.5
+CLASSIFIER_SAY = 0.75
 """How much the classifier's view of a box's surroundings weighs against the detector's class."""
 
 
@@ -59,7 +60,7 @@ class Models:
         ours, theirs = self.classifier.card.backbone, self.detector.card.backbone
         tokens = self.tokenise(pixels, ours)
         look = self.classifier.look(tokens)
-        opinion = self.classifier.judge(look, pixels)
+        opinion = self.classifier.judge(look, pixels, filmed=True)
         if isinstance(theirs, str):
             found = self.detector.detect(pixels)
         else:
@@ -68,5 +69,5 @@ class Models:
             )
         if opinion.verdict == "not_rice":
             return opinion, found.none()
-        around = self.classifier.around(look, found.boxes, self.detector.card.labels)
-        return opinion, found.reweighted(np.power(around, CLASSIFIER_SAY))
+        around = self.classifier.around(look, found.boxes, (*self.detector.card.labels, HEALTHY))
+        return opinion, found.reweighted(np.power(around[:, :-1], CLASSIFIER_SAY), 1 - around[:, -1])

@@ -28,10 +28,10 @@ class Detections:
     def none(self) -> "Detections":
         return Detections(self.boxes[:0], self.scores[:0])
 
-    def reweighted(self, weights: NDArray[np.float32]) -> "Detections":
-        """Shift each lesion's score between its classes. That it is a lesion stays as likely."""
+    def reweighted(self, weights: NDArray[np.float32], belief: NDArray[np.float32]) -> "Detections":
+        """Shift each lesion's score between its classes by `weights`, and scale it by `belief`."""
         shifted = self.scores * weights + 1e-9
-        return Detections(self.boxes, shifted * (self.scores.sum(1) / shifted.sum(1))[:, None])
+        return Detections(self.boxes, shifted * (belief * self.scores.sum(1) / shifted.sum(1))[:, None])
 
 
 def build_network(card: DetectorCard, pretrained: bool = False) -> LesionNetwork:

@@ -10,10 +10,10 @@ from scipy.optimize import linear_sum_assignment
 from inference.clip.belief import Belief, Footage, Indices, KeyFrame
 from inference.clip.geometry import Floats, area, iou, overlap, share_inside
 
-SAME_LESION = 0.2
+SAME_LESION = 0.15
 SLACK_PIXELS = 3
 """Boxes grow by this before they are compared, or a tiny spot would never meet itself again."""
-SHOWN_SHARE = 0.4
+SHOWN_SHARE = 0.5
 """A lesion is boxed on a frame once this much of it is in view."""
 DOUBT = 0.5
 """Key frames' worth of not having been seen, so that one glimpse counts for less than several."""

@@ -126,7 +126,7 @@ def _compare(
     redrawn = (
         ap50s(
             [
-                row
+                int(row)
                 for name in rng.choice(names, len(names))
                 for row in np.flatnonzero(groups == name)
             ]

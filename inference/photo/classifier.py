@@ -14,7 +14,7 @@ from inference.bundle import load_bundle
 from inference.photo.calibration import Calibration
 from inference.photo.head import make_head
 from inference.photo.network import Look, PhotoNetwork
-from inference.photo.quality import HOPELESS, POOR, flaw_of
+from inference.photo.quality import HOPELESS, HOPELESS_FRAME, POOR, flaw_of
 from inference.result import Opinion
 from inference.tokens import BackboneSpec, Pixels, Tokens
 
@@ -58,9 +58,10 @@ class Classifier:
     def look(self, tokens: Tokens) -> Look:
         return self.network.look(tokens)
 
-    def judge(self, look: Look, pixels: Pixels) -> Opinion:
+    def judge(self, look: Look, pixels: Pixels, filmed: bool = False) -> Opinion:
         opinion = self.card.calibration.opinion(look.reading, self.card.labels)
-        flaw = flaw_of(pixels, POOR if opinion.verdict == "unsure" else HOPELESS)
+        limits = POOR if opinion.verdict == "unsure" else HOPELESS
+        flaw = flaw_of(pixels, HOPELESS_FRAME if filmed else limits)
         # A page or a screen is pale without being overexposed.
         if flaw is None or (opinion.verdict == "not_rice" and flaw == "glare"):
             return opinion

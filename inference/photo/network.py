@@ -29,7 +29,7 @@ class Reading:
     familiarity: float
     """Likeness to the nearest rice photos that it trained on."""
     label_familiarity: float
-    """The same among photos of the likeliest label."""
+    """Likeness of the symptom to the nearest photos of the likeliest label."""
     not_rice_familiarity: float
 
     @property
@@ -152,16 +152,17 @@ class PhotoNetwork(nn.Module):
         memory, classes = self.memory.cpu(), self.memory_classes.cpu()
         local = memory[len(memory) - len(self.local_say) :]
         all_logits = base_logits + closeness(descriptors, local) @ self.local_say.cpu()
+        halves = likeness(descriptors, memory), likeness(descriptors, memory, 1)
         not_rice = classes == base_logits.shape[1] - 1
         return [
             Reading(
                 logits[:-1].numpy(),
                 float(logits[-1] - logits[:-1].logsumexp(0)),
                 _nearest(alike[~not_rice]),
-                _nearest(alike[classes == int(logits[:-1].argmax())]),
+                _nearest(symptom[classes == int(logits[:-1].argmax())]),
                 _nearest(alike[not_rice]),
             )
-            for logits, alike in zip(all_logits, likeness(descriptors, memory), strict=True)
+            for logits, alike, symptom in zip(all_logits, *halves, strict=True)
         ]
 
 

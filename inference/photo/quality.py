@@ -1,6 +1,6 @@
 """Measures what makes a picture unfit to judge. It is given the pixels that the model sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -26,6 +26,8 @@ HOPELESS = Limits(70, 175, 0.6, 0.215, 0.145, grain=1.3)
 """About one training photo in fifty is past one of these. Such a picture gets no diagnosis."""
 POOR = Limits(110, 140, 0.3, 0.26, 0.16, grain=1.05)
 """If the model is unsure of a picture that is past one of these, that is the likely reason."""
+HOPELESS_FRAME = replace(HOPELESS, crispest_way=0.18, softest_way=0.135)
+"""The detector is trained for a clip's blur, and has several frames to go by."""
 
 
 def flaw_of(pixels: Pixels, limits: Limits) -> Flaw | None:

@@ -15,13 +15,14 @@ from inference.photo.network import Reading
 
 Origin = Literal["home", "abroad", "local"]
 """A source that the model trained on, one that was left out, or this deployment's own users."""
-RIGHT_ENOUGH: dict[Origin, float] = {"home": 0.955, "abroad": 0.87, "local": 0.87}
-"""The share of diagnoses that must be right."""
+RIGHT_ENOUGH: dict[Origin, float] = {"home": 0.95, "local": 0.87}
+"""The share of diagnoses that must be right. Left-out sources get no such floor, as one unseen
+look-alike would silence the model. They lower the confidence in unfamiliar photos instead."""
 MOST_MISSED = 0.01
 """The share of diseased photos that may be diagnosed as healthy."""
 MOST_REFUSED, MOST_DOUBTED = 0.02, 0.05
 """The shares of a left-out source's rice that may be called not rice, and denied a diagnosis."""
-_THRESHOLDS = np.arange(0.7, 0.975, 0.005)
+_THRESHOLDS = np.arange(0.8, 0.975, 0.005)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def calibrate(
 
     def safe(threshold: float) -> bool:
         missed = (said == HEALTHY) & (chances >= threshold)
-        diseased = (missed[(origins == origin) & (true != HEALTHY)] for origin in RIGHT_ENOUGH)
+        diseased = (missed[(origins == origin) & (true != HEALTHY)] for origin in set(origins))
         return all(x.sum() <= MOST_MISSED * len(x) for x in diseased)
 
     diagnosis_from = float(next(filter(precise, _THRESHOLDS), _THRESHOLDS[-1]))

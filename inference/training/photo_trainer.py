@@ -116,6 +116,8 @@ class PhotoTraining:
         if fold not in self._abroad:
             network, _ = self._network(fold)
             photos = self._photos(fold, lambda sample: sample.source in fold)
+            # One photo a scene, or a scene that was shot thirty times would set the confidence.
+            photos = list({cached.view.sample.group: cached for cached in photos}.values())
             readings = (packed(network.look(cached.tokens()).reading) for cached in photos)
             self._abroad[fold] = list(zip(readings, self._numbers(photos).tolist(), strict=True))
         return self._abroad[fold]
