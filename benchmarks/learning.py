@@ -47,10 +47,9 @@ def scenarios(
 
     for count in (25, 50, 150, 300):
         yield f"{count} reviewed", [case(x, x.label, 1, None) for x in pool[:count]]
-    yield (
-        "150 taps, 20% wrong",
-        [tapped(x, wrong(x) if rng.random() < 0.2 else x.label) for x in pool[:150]],
-    )
+    noisy = [tapped(x, wrong(x) if rng.random() < 0.2 else x.label) for x in pool[:300]]
+    for count in (150, 300):
+        yield f"{count} taps, 20% wrong", noisy[:count]
     yield "300 random labels", [tapped(x, str(rng.choice(labels))) for x in pool[:300]]
     shifted = dict(zip(present, np.roll(present, 1).tolist(), strict=True))
     yield (

@@ -139,7 +139,7 @@ def _exit_with_parent() -> None:
 def _load(registry: Registry, device: str, niceness: int) -> None:
     global _scanner, _registry
     start_logging()
-    os.nice(niceness)
+    os.nice(niceness)  # Before the runtimes start their threads, which inherit it.
     # The server itself never needs torch.
     from inference.models import Models
     from inference.scanner import Scanner

@@ -70,4 +70,6 @@ class Models:
         if opinion.verdict == "not_rice":
             return opinion, found.none()
         around = self.classifier.around(look, found.boxes, (*self.detector.card.labels, HEALTHY))
-        return opinion, found.reweighted(np.power(around[:, :-1], CLASSIFIER_SAY), 1 - around[:, -1])
+        return opinion, found.reweighted(
+            np.power(around[:, :-1], CLASSIFIER_SAY), 1 - around[:, -1]
+        )

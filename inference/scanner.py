@@ -68,10 +68,10 @@ class Scanner:
         """Box the lesions of these labels on a photo, and count them."""
         photo, detector = read_photo(path), self.models.detector
         _, found = self.models.examine(squeezed(photo.image, detector.input_size(photo.size)))
-        picture, marked = _legible(photo), []
+        picture, marked, found = _legible(photo), [], found.distinct(detector.card.threshold)
         for box, scores in zip(found.boxes, found.scores, strict=True):
             label = detector.card.labels[scores.argmax()]
-            if label in labels and scores.max() >= detector.card.threshold:
+            if label in labels:
                 left, top, right, bottom = (
                     (box * np.tile(picture.shape[1::-1], 2)).astype(int).tolist()
                 )

@@ -53,5 +53,6 @@ def test_the_reference_names_every_command():
     reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
     names = [x.name or x.callback.__name__ for x in app.registered_commands]
     for group in app.registered_groups:
-        names += [f"{group.name} {x.name}" for x in group.typer_instance.registered_commands]
+        prefix = f"{group.name} " if isinstance(group.name, str) else ""
+        names += [prefix + x.name for x in group.typer_instance.registered_commands]
     assert [name for name in names if f"paddyscan {name}" not in reference] == []

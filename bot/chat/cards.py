@@ -29,6 +29,8 @@ _SWATCHES = {
     "leaf_blast": "🟧",
     "neck_blast": "🟫",
     "bacterial_leaf_blight": "🟨",
+    "narrow_brown_spot": "⬜",
+    "leaf_scald": "⬛",
 }
 Rows = list[list[Button]]
 
@@ -183,7 +185,7 @@ def _counts(standing: Standing) -> str | None:
         count = answer.found.get(label)
         if count or len(standing.findings) > 1:
             rows.append(
-                f"{_SWATCHES.get(label, '▫️')} {name_of(label)}"
+                f"{_SWATCHES.get(label, '•')} {name_of(label)}"
                 + (f": {count}" if count else "")
                 + ("" if basis == "model" else " ✅")
             )
@@ -227,7 +229,8 @@ def _unsure(standing: Standing) -> tuple[str, str, Rows]:
         )
     else:
         settled = _("Your checks did not settle it.") if standing.check_answers else None
-        text = paragraphs(settled, _other_advice())
+        nothing_else = inquiry.remaining == [HEALTHY]
+        text = paragraphs(settled, what_to_do(HEALTHY if nothing_else else OTHER))
     if standing.answer.kind == "photo":
         buttons.append([button("📷 " + _("Add another photo"), "add", case_id)])
     else:

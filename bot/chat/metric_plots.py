@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 Rows = list[dict[str, Any]]
@@ -42,11 +41,13 @@ def _use(axes: Axes, rows: Rows) -> None:
         (datetime.fromtimestamp(x["created"], UTC).astimezone().date(), x["farmer_id"])
         for x in rows
     ]
+    first, last = min(dated)[0], max(dated)[0]
+    days = [first + timedelta(number) for number in range((last - first).days + 1)]
     for name, counted in (("scans", dated), ("farmers", set(dated))):
         counts = Counter(day for day, _ in counted)
-        axes.bar(np.array(list(counts), "datetime64[D]"), list(counts.values()), label=name)
-    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2))  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        axes.bar(range(len(days)), [counts[day] for day in days], label=name)
+    named = range(0, len(days), len(days) // 7 + 1)
+    axes.set_xticks(named, [f"{days[number]:%m-%d}" for number in named])
     axes.set(title="Use each day")
 
 

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from inference.bundle import load_bundle
+from inference.clip.geometry import REPEAT, nesting
 from inference.clip.network import DetectorCard, LesionNetwork, TokenPyramid
 from inference.tokens import Pixels, Tokens
 
@@ -28,10 +29,20 @@ class Detections:
     def none(self) -> "Detections":
         return Detections(self.boxes[:0], self.scores[:0])
 
+    def distinct(self, least: float) -> "Detections":
+        """Those that score this much, less any that is mostly a better one over again."""
+        best, kept = self.scores.max(1, initial=0), list[int]()
+        for row in np.argsort(-best)[: int((best >= least).sum())].tolist():
+            if (nesting(self.boxes[row], self.boxes[kept]) < REPEAT).all():
+                kept.append(row)
+        return Detections(self.boxes[kept], self.scores[kept])
+
     def reweighted(self, weights: NDArray[np.float32], belief: NDArray[np.float32]) -> "Detections":
         """Shift each lesion's score between its classes by `weights`, and scale it by `belief`."""
         shifted = self.scores * weights + 1e-9
-        return Detections(self.boxes, shifted * (belief * self.scores.sum(1) / shifted.sum(1))[:, None])
+        return Detections(
+            self.boxes, shifted * (belief * self.scores.sum(1) / shifted.sum(1))[:, None]
+        )
 
 
 def build_network(card: DetectorCard, pretrained: bool = False) -> LesionNetwork:

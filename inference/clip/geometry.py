@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[Any]
+REPEAT = 0.6
+"""Two boxes that coincide more than this mark the same lesion."""
 
 
 def area(boxes: Floats) -> Floats:
@@ -28,6 +30,11 @@ def iou(first: Floats, second: Floats) -> Floats:
 
 def share_inside(boxes: Floats, outer: Floats) -> Floats:
     return np.asarray(overlap(boxes, outer) / (area(boxes) + 1e-9))
+
+
+def nesting(first: Floats, second: Floats) -> Floats:
+    """The share of the smaller box that lies in the other."""
+    return np.asarray(overlap(first, second) / (np.minimum(area(first), area(second)) + 1e-9))
 
 
 def moved(boxes: Floats, similarity: Floats) -> Floats:

@@ -16,7 +16,7 @@ from inference.models import Models
 from inference.result import ClipResult, Lesion, Opinion, Verdict, ranked
 from inference.tokens import Pixels
 
-SURE_LESION = 0.5
+SURE_LESION = 0.6
 """A clip is diagnosed only if one of its lesions scores this much."""
 
 

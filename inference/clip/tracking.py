@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from inference.clip.belief import Belief, Footage, Indices, KeyFrame
-from inference.clip.geometry import Floats, area, iou, overlap, share_inside
+from inference.clip.geometry import REPEAT, Floats, iou, nesting, overlap, share_inside
 
 SAME_LESION = 0.15
 SLACK_PIXELS = 3
@@ -17,7 +17,6 @@ SHOWN_SHARE = 0.5
 """A lesion is boxed on a frame once this much of it is in view."""
 DOUBT = 0.5
 """Key frames' worth of not having been seen, so that one glimpse counts for less than several."""
-REPEAT = 0.6
 
 
 @dataclass(frozen=True)
@@ -132,8 +131,7 @@ def _without_repeats(
     for track in np.argsort(-scores)[: int((scores >= threshold).sum())]:
         together = shown[:, kept] & shown[:, [track]]
         mine, theirs = boxes[:, [track]], boxes[:, kept]
-        nested = overlap(mine, theirs) / (np.minimum(area(mine), area(theirs)) + 1e-9)
-        sameness = np.where(labels[kept] == labels[track], nested, iou(mine, theirs))
+        sameness = np.where(labels[kept] == labels[track], nesting(mine, theirs), iou(mine, theirs))
         if not ((sameness * together).sum(0) > REPEAT * np.maximum(together.sum(0), 1)).any():
             kept.append(int(track))
     return kept

@@ -32,8 +32,8 @@ from inference.training.photo_trainer import save_photo_model
 from inference.training.reference import Reference, widened
 
 FOLDS = 5
-STIFFNESS = 0.03
-REPLAY = 0.5
+STIFFNESS = 0.01
+REPLAY = 0.2
 """What keeping its answer for one training photo weighs, against one reviewed local case."""
 _CPU = torch.device("cpu")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from inference.labels import display_name
-from inference.media.lettering import INK, WHITE, Colour, paste, plate
+from inference.media.lettering import INK, Colour, contrasting, paste, plate
 from inference.result import Box, Opinion
 from inference.tokens import Pixels
 
@@ -28,8 +28,8 @@ _COLOURS: dict[str, Colour] = {
     "bacterial_leaf_blight": (255, 225, 0),
     "hispa": (0, 225, 225),
     "tungro": (255, 165, 200),
-    "narrow_brown_spot": (0, 115, 115),
-    "leaf_scald": (225, 205, 165),
+    "narrow_brown_spot": (250, 250, 250),
+    "leaf_scald": (15, 15, 15),
 }
 _OTHER = (255, 195, 90)
 _VERDICTS = {"unsure": "Not sure", "retake": "Please try again", "not_rice": "Not rice"}
@@ -74,16 +74,18 @@ def draw_evidence(picture: Pixels, evidence: NDArray[np.float32], colour: Colour
     scale = np.array(picture.shape[1::-1]) / side
     outlines = [((_smoothed(ring[:, 0]) + 0.5) * scale).astype(np.int32) for ring in rings]
     width = line_width(picture)
-    cv2.polylines(picture, outlines, True, WHITE, width + 2 + width // 2, cv2.LINE_AA)
+    cv2.polylines(picture, outlines, True, contrasting(colour), width + 2, cv2.LINE_AA)
     cv2.polylines(picture, outlines, True, colour, width, cv2.LINE_AA)
 
 
 def draw_box(picture: Pixels, box: Box, colour: Colour) -> None:
-    cv2.rectangle(picture, box[:2], box[2:], colour, line_width(picture))
+    width = line_width(picture)
+    cv2.rectangle(picture, box[:2], box[2:], contrasting(colour), width + 2)
+    cv2.rectangle(picture, box[:2], box[2:], colour, width)
 
 
 def line_width(picture: Pixels) -> int:
-    return max(2, round(max(picture.shape[:2]) / 320))
+    return max(2, round(max(picture.shape[:2]) / 210))
 
 
 def contact_sheet(pictures: Sequence[Pixels], width: int = 1080) -> Pixels:

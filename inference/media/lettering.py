@@ -29,13 +29,13 @@ def font_file(text: str) -> Path:
     return _FONTS / next(names, "NotoSans-Bold.ttf")
 
 
-def plate(
-    text: str, height: int, colour: Colour, ink: Colour | None = None, widest: int = 10_000
-) -> Pixels:
+def contrasting(colour: Colour) -> Colour:
+    return INK if np.dot(colour, (0.3, 0.6, 0.1)) > 140 else WHITE
+
+
+def plate(text: str, height: int, colour: Colour, widest: int = 10_000) -> Pixels:
     """The text on a strip of colour just wide enough for it, shrunk if it passes `widest`."""
-    if ink is None:
-        ink = INK if np.dot(colour, (0.3, 0.6, 0.1)) > 140 else WHITE
-    strip = _plate(text, height, colour, ink)
+    strip = _plate(text, height, colour)
     if strip.shape[1] <= widest:
         return strip
     size = (widest, max(1, height * widest // strip.shape[1]))
@@ -52,13 +52,13 @@ def paste(picture: Pixels, patch: Pixels, left: int, top: int) -> None:
 
 
 @lru_cache(maxsize=256)
-def _plate(text: str, height: int, colour: Colour, ink: Colour) -> Pixels:
+def _plate(text: str, height: int, colour: Colour) -> Pixels:
     margin, size = height // 4, max(6, int(height * 0.62))
     with _font_in_use:
         face = _face(font_file(text))
         _, _, width, _ = cv2.getTextSize((0, 0), text, (0, 0), face, size)
         strip = np.full((height, width + 2 * margin, 3), colour, np.uint8)
-        cv2.putText(strip, text, (margin, int(height * 0.73)), ink, face, size)
+        cv2.putText(strip, text, (margin, int(height * 0.73)), contrasting(colour), face, size)
     return strip
 
 

@@ -84,6 +84,14 @@ function mediaOf({ attachment, title }) {
   return element("a", link, `⬇️ ${attachment.save_as}`);
 }
 
+// As in Telegram, a command in a message can be tapped.
+function withCommands(text) {
+  return text.split(/(\/[a-z]+)/).map((part) => {
+    if (!Object.hasOwn(words.commands, part.slice(1)) || part[0] !== "/") return part;
+    return element("button", { className: "command", onclick: () => say({ text: part }) }, part);
+  });
+}
+
 function show(message) {
   const id = message.replaces ?? message.id;
   if (!cards.has(id)) {
@@ -100,7 +108,7 @@ function show(message) {
   }
   cards.get(id).lastChild.replaceChildren(
     ...(message.title ? [element("h2", {}, message.title)] : []),
-    ...(message.text ? [element("p", {}, message.text)] : []),
+    ...(message.text ? [element("p", {}, ...withCommands(message.text))] : []),
     ...rows.map((row) => element("div", { className: "row" }, ...row)),
   );
   return cards.get(id);
