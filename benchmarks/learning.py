@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from bot.lessons import TRUST
@@ -27,6 +28,7 @@ from inference.training.token_cache import tokenised
 from inference.training.views import View
 
 Seen = tuple[Tensor, Tensor]
+Flags = NDArray[np.bool_]
 FARMERS = 30
 
 
@@ -75,16 +77,20 @@ def simulate(training: PhotoTraining, source: str) -> None:
         look = base.classifier.look(cached.tokens())
         seen[cached.view.sample.path] = look.base_logits, look.descriptor
 
-    def accuracy(model: Classifier, samples: Sequence[Sample]) -> float:
+    def judged(model: Classifier, samples: Sequence[Sample]) -> tuple[Flags, Flags]:
+        """Whether each is right, and whether it is diagnosed."""
         logits, descriptors = map(torch.stack, zip(*(seen[x.path] for x in samples), strict=True))
-        said = (card.labels[x.likeliest] for x in model.network.read(logits, descriptors))
-        return float(np.mean([x == y.label for x, y in zip(said, samples, strict=True)]))
+        readings = model.network.read(logits, descriptors)
+        opinions = [model.card.calibration.opinion(x, card.labels) for x in readings]
+        right = np.array([x.label == y.label for x, y in zip(opinions, samples, strict=True)])
+        return right, np.array([opinion.verdict == "diagnosis" for opinion in opinions])
 
     def report(name: str, outcome: str, model: Classifier) -> None:
-        unseen = [sample for sample in there if sample.split != "train"]
+        right, diagnosed = judged(model, [sample for sample in there if sample.split != "train"])
+        diagnoses = f"{(right & diagnosed).sum()} of {diagnosed.sum()} ({diagnosed.mean():.0%})"
+        at_home = judged(model, home)[0].mean()
         print(
-            f"| {source} | {name} | {outcome} | {accuracy(model, unseen):.3f} | {accuracy(model, home):.3f} |",
-            flush=True,
+            f"| {source} | {name} | {outcome} | {right.mean():.3f} | {diagnoses} | {at_home:.3f} |"
         )
 
     report("none", "", base.classifier)
@@ -100,7 +106,7 @@ def simulate(training: PhotoTraining, source: str) -> None:
 
 if __name__ == "__main__":
     everything = PhotoTraining(read_dataset(Path(sys.argv[1])), PhotoRecipe(), pick_device("cpu"))
-    print("| source | local cases | gate | accuracy there | on the old sources |")
-    print("| --- | --- | --- | --- | --- |")
+    print("| source | local cases | gate | accuracy there | diagnoses right | old sources |")
+    print("| --- " * 6 + "|")
     for name in sys.argv[2:]:
         simulate(everything, name)

@@ -24,6 +24,7 @@ from storage.farmers import Farmer
 
 STATIC = Path(__file__).with_name("static")
 KEPT_MESSAGES = 60
+ALBUM_FILES = 10
 WAIT_SECONDS = 25
 
 
@@ -103,7 +104,7 @@ class Page:
 
     async def upload(self, request: web.Request) -> web.Response:
         await self._visitor(request)
-        await uploads.submit(request, self._service, request.query.get("album", "")[:40] or None)
+        await uploads.submit(request, self._service, most=ALBUM_FILES)
         return web.json_response({}, status=202)
 
     async def close(self, _app: web.Application) -> None:

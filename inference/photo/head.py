@@ -7,7 +7,7 @@ from torch.nn import functional
 
 
 class Head(nn.Module, ABC):
-    """`patches` is shaped (..., patches, width). A `mask` (..., patches) is added before pooling."""
+    """`patches` is (..., patches, width). A `mask` (..., patches) is added before pooling."""
 
     classify: nn.Linear
 

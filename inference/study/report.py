@@ -107,9 +107,7 @@ def _comparison(heading: str, text: str, compared: Mapping[str, Any]) -> list[Se
         name: {x: f"{np.mean(y):.3f} ± {np.std(y, ddof=1):.3f}" for x, y in its.items()}
         for name, its in compared["runs"].items()
     }
-    tests = (
-        "Of the merged F1. Runs differ by seed, so these tests do not cover the choice of photos."
-    )
+    tests = "Of the merged F1. Runs differ only by seed, not in their choice of photos."
     return [
         Section(heading, text, table(means)),
         Section(f"{heading}: p-values", tests, listing(compared["p_values"])),
@@ -119,7 +117,8 @@ def _comparison(heading: str, text: str, compared: Mapping[str, Any]) -> list[Se
 def _sections(design: Design, runs: Runs, figures: Mapping[str, Any]) -> list[Section]:
     about = (
         "; ".join(f"{name}: {words}" for name, words in CONFIGURATIONS.items())
-        + f". The other classes are {', '.join(design.others)}. Each of {design.repeats} runs trains "
+        + f". The other classes are {', '.join(design.others)}. "
+        f"Each of {design.repeats} runs trains "
         f"a head on a frozen backbone and is scored on {len(design.validation)} `val` photos. "
         "A has more classes, so only its merged figures compare with B and C."
     )

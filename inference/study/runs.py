@@ -89,4 +89,6 @@ def run(
 def _grad_cam(head: Head, tokens: torch.Tensor) -> NDArray[np.float32]:
     logits = head.eval()(tokens.requires_grad_())
     (gradient,) = torch.autograd.grad(logits.max(), tokens)
-    return (gradient.mean(1, keepdim=True) * tokens).sum(-1).relu().detach().cpu().numpy()
+    heat = (gradient.mean(1, keepdim=True) * tokens).sum(-1)
+    # Every token knows the whole picture, so what they all share is taken off.
+    return (heat - heat.median()).relu().detach().cpu().numpy()

@@ -65,7 +65,8 @@ async def test_bad_input_gets_a_4xx_with_its_cause(http):
         "data": b"--x\r\nnonsense",
         "headers": {"Content-Type": "multipart/form-data; boundary=x"},
     }
-    for request in ({"data": form(b"x", field="photo")}, {"json": {}}, broken):
+    (two := form(b"x")).add_field("file", io.BytesIO(b"y"))
+    for request in ({"data": two}, {"data": form(b"x", field="photo")}, {"json": {}}, broken):
         response = await http.post("/api/scans", **request)
         assert response.status == 400 and (await response.json())["error"]
     assert (await scan(http, toys.photo("healthy")))["label"] == "healthy"

@@ -40,15 +40,15 @@ async function say(said) {
 }
 
 // fetch() cannot tell how much of an upload has gone, which matters on a poor signal.
-function upload(file, album) {
+function upload(files) {
   return new Promise((done) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json", onloadend: done });
     const form = new FormData();
-    form.append("file", file);
+    for (const file of files) form.append("file", file);
     request.upload.onprogress = (sent) => showStatus(words.sending, sent.loaded / sent.total);
     request.onload = () => request.status >= 400 && toast(request.response?.error ?? words.offline);
     request.onerror = () => toast(words.offline);
-    request.open("POST", `/chat/files?album=${album}`);
+    request.open("POST", "/chat/files");
     request.send(form);
   });
 }
@@ -57,8 +57,7 @@ async function uploadAll({ target }) {
   const files = [...target.files];
   target.value = "";
   uploading = true;
-  const album = files.length > 1 ? Date.now() : "";
-  await Promise.all(files.map((file) => upload(file, album)));
+  if (files.length) await upload(files);
   uploading = false;
   waiting.abort();
 }
