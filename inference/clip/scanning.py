@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
 
 from inference.clip.belief import Footage, KeyFrame
-from inference.clip.key_frames import KeyFrameChooser
+from inference.clip.key_frames import Candidate, KeyFrameChooser
 from inference.clip.motion import Landmarks
 from inference.clip.tracking import Track, track_lesions
 from inference.labels import HEALTHY
@@ -43,14 +44,23 @@ def watch(
 ) -> Watched:
     chooser = KeyFrameChooser(clip, every)
     to_rgb = Converter(clip, models.detector.input_size(clip.size), "rgb24")
-    keys, opinions = [], []
-    for key in chooser:
-        pixels = np.ascontiguousarray(to_rgb(key.frame).to_ndarray(), np.uint8)
+
+    def examine(key: Candidate, pixels: Pixels) -> tuple[KeyFrame, Opinion]:
         opinion, found = models.examine(pixels)
-        boxes = found.boxes * np.tile(chooser.size, 2)
-        keys.append(KeyFrame(key.index, boxes, found.scores, key.sharpness, Landmarks.of(key.grey)))
-        opinions.append(opinion)
         on_key_frame(key.index, key.seconds, pixels)
+        boxes = found.boxes * np.tile(chooser.size, 2)
+        return KeyFrame(
+            key.index, boxes, found.scores, key.sharpness, Landmarks.of(key.grey)
+        ), opinion
+
+    # Decoding goes on while the models work, but only a little ahead, so that memory stays flat.
+    examined: list[Future[tuple[KeyFrame, Opinion]]] = []
+    with ThreadPoolExecutor(1) as background:
+        for key in chooser:
+            wait(examined[-2:-1])
+            pixels = np.array(to_rgb(key.frame).to_ndarray(), np.uint8)
+            examined.append(background.submit(examine, key, pixels))
+    keys, opinions = zip(*(future.result() for future in examined), strict=True)
     return Watched(Footage(chooser.size, chooser.steps, keys), opinions, chooser.seconds)
 
 

@@ -131,7 +131,7 @@ class Lesson:
         if decision.reason != "promoted":
             return decision, None
         trials = self._base.reference.trials(candidate, classes) + [
-            Trial(reading, case.label, "local")
+            Trial(reading, case.label, "reviewed" if case.reviewed else "tapped")
             for reading, case, weight in zip(held_out, self._cases, self._weights, strict=True)
             # Drawn by weight, so that one farmer cannot steer the thresholds either.
             if weight

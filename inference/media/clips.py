@@ -25,7 +25,7 @@ _CONTAINERS_ONLY = {
     "format_whitelist": "mov,matroska,avi,gif,mpegts,mpeg,flv,asf",
     "protocol_whitelist": "none",
 }
-_HDR_TRANSFERS = (16, 18)  # PQ and HLG
+_PQ, _HLG = 16, 18  # The transfer curves of HDR.
 # By the signs of the display matrix's rotation part.
 _UPRIGHTING = {
     (-1, 0, 0, 1): (("hflip", ""),),
@@ -104,9 +104,13 @@ class Converter:
 
     def _build(self, frame: av.VideoFrame) -> Graph:
         scale = "{}:{}:flags=area".format(*self._stored_size)
-        if self._format == "yuv420p":
+        coloured, gamut = self._format != "gray", Filters()
+        if coloured and frame.color_trc == _HLG:
+            # HLG is made to pass for ordinary video. Tone mapping would cost seconds.
+            gamut = (("colorspace", "all=bt709:iall=bt2020:range=tv:format=yuv420p"),)
+        elif self._format == "yuv420p":
             scale += ":out_color_matrix=bt709:out_range=tv"
-        if frame.color_trc in _HDR_TRANSFERS and self._format != "gray":
+        if coloured and frame.color_trc == _PQ:
             scale += ":out_transfer=bt709:out_primaries=bt709:intent=perceptual"
         graph = Graph()
         source = graph.add(
@@ -114,7 +118,13 @@ class Converter:
             f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base={TICK}"
             f":colorspace={int(frame.colorspace)}:range={int(frame.color_range)}",
         )
-        steps = (("scale", scale), ("format", self._format), *self._uprighting, ("buffersink", ""))
+        steps = (
+            ("scale", scale),
+            *gamut,
+            ("format", self._format),
+            *self._uprighting,
+            ("buffersink", ""),
+        )
         graph.link_nodes(source, *(graph.add(name, args or None) for name, args in steps))
         graph.configure()
         return graph

@@ -13,11 +13,12 @@ from inference.labels import HEALTHY, NOT_RICE
 from inference.photo.calibration import Calibration, Logistic, rice_clues, rightness_clues
 from inference.photo.network import Reading
 
-Origin = Literal["home", "abroad", "local"]
-"""A source that the model trained on, one that was left out, or this deployment's own users."""
-RIGHT_ENOUGH: dict[Origin, float] = {"home": 0.95, "local": 0.87}
+Origin = Literal["home", "abroad", "reviewed", "tapped"]
+"""A source that the model trained on, one that was left out, or this deployment's own cases."""
+RIGHT_ENOUGH: dict[Origin, float] = {"home": 0.95, "reviewed": 0.87}
 """The share of diagnoses that must be right. Left-out sources get no such floor, as one unseen
-look-alike would silence the model. They lower the confidence in unfamiliar photos instead."""
+look-alike would silence the model. They lower the confidence in unfamiliar photos instead, as do
+farmers' taps, which are too often wrong to measure a floor by."""
 MOST_MISSED = 0.01
 """The share of diseased photos that may be diagnosed as healthy."""
 MOST_REFUSED, MOST_DOUBTED = 0.02, 0.05
