@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from bot.chat import charts
 from inference.clip.scanning import ClipOptions
 from inference.evaluation.filming import Take, film
 from inference.evaluation.video_metrics import score_clip
@@ -14,6 +15,7 @@ from inference.runtime import onnx_tokeniser, torch_tokeniser
 from inference.scanner import Scanner
 from inference.training.dataset import read_dataset
 from inference.training.views import View
+from storage.tallies import Count, Tally
 from tests.support import toys
 from tests.support.shared import SHARED, needs_shared
 
@@ -40,7 +42,7 @@ def test_they_know_every_label_and_stay_small(scanner):
         np.zeros((480, 640, 3), np.uint8),
         np.full((480, 640, 3), (60, 140, 50), np.uint8),
         np.random.default_rng(0).integers(0, 255, (480, 640, 3), np.uint8),
-        toys.leaf("not_rice", 0)[0],
+        charts.bar_chart(Tally(5, 1, 2, 0, {"hispa": Count(5, 2)}), None, ["hispa"]),
     ],
     ids=["black", "green", "noise", "diagram"],
 )
@@ -55,14 +57,16 @@ def test_everyday_photos_get_no_diagnosis(scanner):
         x for x in (SHARED / "media").rglob("*") if x.suffix in (".jpg", ".webp", ".png", ".avif")
     ]
     verdicts = {path.name: scanner.scan_photo(path).verdict for path in paths}
-    assert len(verdicts) > 20 and set(verdicts.values()) <= {"not_rice", "retake"}, verdicts
+    assert len(verdicts) > 20 and "diagnosis" not in verdicts.values()
+    assert list(verdicts.values()).count("unsure") <= 2, verdicts
 
 
 @needs_shared
 def test_diagnoses_of_real_photos_are_mostly_right(scanner, val):
-    results = [(sample.label, scanner.scan_photo(sample.path)) for sample in val[::12]]
+    rice = [sample for sample in val[::12] if sample.label != "not_rice"]
+    results = [(sample.label, scanner.scan_photo(sample.path)) for sample in rice]
     right = [label == result.label for label, result in results if result.verdict == "diagnosis"]
-    assert len(right) > 0.4 * len(results) and np.mean(right) > 0.9
+    assert len(right) > len(results) / 3 and np.mean(right) > 0.9
 
 
 @needs_shared

@@ -29,17 +29,11 @@ def rightness_clues(reading: Reading) -> list[float]:
     return [odds, reading.familiarity, reading.label_familiarity, odds * reading.familiarity]
 
 
-def rice_clues(reading: Reading) -> list[float]:
-    return [reading.not_rice_logit, reading.familiarity, reading.not_rice_familiarity]
-
-
 class Calibration(BaseModel, frozen=True, extra="forbid"):
     rightness: Logistic
     """The chance that the likeliest rice label is the true one."""
-    rice: Logistic
-    not_rice_below: float
-    doubtful_rice_below: float
-    """Under this chance of being rice, a photo gets no diagnosis."""
+    not_rice_from: float
+    """Of the not-rice logit. Between 0 and this, a photo is taken for rice but not diagnosed."""
     diagnosis_from: float
     healthy_from: float
     single_source: tuple[str, ...]
@@ -52,10 +46,10 @@ class Calibration(BaseModel, frozen=True, extra="forbid"):
     def opinion(self, reading: Reading, labels: Sequence[str]) -> Opinion:
         chances = _tempered(reading.logits, self.rightness.chance(rightness_clues(reading)))
         scores = ranked(dict(zip(labels, chances, strict=True)))
-        label, rice = next(iter(scores)), self.rice.chance(rice_clues(reading))
-        sure = scores[label] >= self.needed(label) and rice >= self.doubtful_rice_below
+        label = next(iter(scores))
+        sure = scores[label] >= self.needed(label) and reading.not_rice_logit < 0
         verdict: Verdict = "diagnosis" if sure else "unsure"
-        verdict = "not_rice" if rice < self.not_rice_below else verdict
+        verdict = "not_rice" if reading.not_rice_logit > self.not_rice_from else verdict
         return Opinion(verdict=verdict, label=label, confidence=scores[label], scores=scores)
 
 

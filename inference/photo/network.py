@@ -30,7 +30,6 @@ class Reading:
     """Likeness to the nearest rice photos that it trained on."""
     label_familiarity: float
     """Likeness of the symptom to the nearest photos of the likeliest label."""
-    not_rice_familiarity: float
 
     @property
     def likeliest(self) -> int:
@@ -160,7 +159,6 @@ class PhotoNetwork(nn.Module):
                 float(logits[-1] - logits[:-1].logsumexp(0)),
                 _nearest(alike[~not_rice]),
                 _nearest(symptom[classes == int(logits[:-1].argmax())]),
-                _nearest(alike[not_rice]),
             )
             for logits, alike, symptom in zip(all_logits, *halves, strict=True)
         ]

@@ -1,7 +1,7 @@
 """Fits the calibration to readings of photos that the reading model did not train on."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from inference.labels import HEALTHY, NOT_RICE
-from inference.photo.calibration import Calibration, Logistic, rice_clues, rightness_clues
+from inference.photo.calibration import Calibration, Logistic, rightness_clues
 from inference.photo.network import Reading
 
 Origin = Literal["home", "abroad", "reviewed", "tapped"]
@@ -21,8 +21,8 @@ look-alike would silence the model. They lower the confidence in unfamiliar phot
 farmers' taps, which are too often wrong to measure a floor by."""
 MOST_MISSED = 0.01
 """The share of diseased photos that may be diagnosed as healthy."""
-MOST_REFUSED, MOST_DOUBTED = 0.02, 0.05
-"""The shares of a left-out source's rice that may be called not rice, and denied a diagnosis."""
+MOST_REFUSED = 0.025
+"""The share of a left-out source's rice that may be called not rice."""
 _THRESHOLDS = np.arange(0.8, 0.975, 0.005)
 
 
@@ -40,11 +40,10 @@ def calibrate(
     true = np.array([trial.label for trial in rice])
     said = np.array([labels[trial.reading.likeliest] for trial in rice])
     origins = np.array([trial.origin for trial in rice])
-    rightness = _fit(rice, rightness_clues, said == true, _SOFTMAX_AS_IT_IS)
-    gate = _fit(trials, rice_clues, np.array([x.label != NOT_RICE for x in trials]), _HEAD_AS_IT_IS)
+    rightness = _fit(rice, said == true)
     chances = np.array([rightness.chance(rightness_clues(trial.reading)) for trial in rice])
     strangers = [trial for trial in rice if trial.origin == "abroad"] or rice
-    strangest = [gate.chance(rice_clues(trial.reading)) for trial in strangers]
+    strangest = [trial.reading.not_rice_logit for trial in strangers]
 
     def precise(threshold: float) -> bool:
         answered = {
@@ -61,9 +60,7 @@ def calibrate(
     diagnosis_from = float(next(filter(precise, _THRESHOLDS), _THRESHOLDS[-1]))
     return Calibration(
         rightness=rightness,
-        rice=gate,
-        not_rice_below=min(0.5, float(np.quantile(strangest, MOST_REFUSED))),
-        doubtful_rice_below=min(0.9, float(np.quantile(strangest, MOST_DOUBTED))),
+        not_rice_from=max(0, float(np.quantile(strangest, 1 - MOST_REFUSED))),
         diagnosis_from=diagnosis_from,
         healthy_from=max(diagnosis_from, float(next(filter(safe, _THRESHOLDS), _THRESHOLDS[-1]))),
         single_source=tuple(single_source),
@@ -72,21 +69,15 @@ def calibrate(
 
 # With hardly a mistake to learn from, the network's own scores are all there is.
 _SOFTMAX_AS_IT_IS = Logistic(weights=(1, 0, 0, 0), bias=0)
-_HEAD_AS_IT_IS = Logistic(weights=(-1, 0, 0), bias=0)
 _FEWEST_OF_A_KIND = 15
 
 
-def _fit(
-    trials: Sequence[Trial],
-    clues: Callable[[Reading], list[float]],
-    outcomes: NDArray[np.bool_],
-    default: Logistic,
-) -> Logistic:
+def _fit(trials: Sequence[Trial], outcomes: NDArray[np.bool_]) -> Logistic:
     if min(outcomes.sum(), (~outcomes).sum()) < _FEWEST_OF_A_KIND:
-        return default
+        return _SOFTMAX_AS_IT_IS
     # Each origin weighs the same, unless it has only a few hundred photos.
     counts = Counter(trial.origin for trial in trials)
     weights = [min(3, len(trials) / len(counts) / counts[trial.origin]) for trial in trials]
     model = LogisticRegression(C=30, max_iter=1000)
-    model.fit([clues(trial.reading) for trial in trials], outcomes, weights)
+    model.fit([rightness_clues(trial.reading) for trial in trials], outcomes, weights)
     return Logistic(weights=tuple(model.coef_[0]), bias=model.intercept_[0])

@@ -16,7 +16,7 @@ from inference.training.calibrating import calibrate
 from inference.training.dataset import Sample
 from inference.training.folds import folds, sources_by_label
 from inference.training.head_trainer import HeadTrainer, PhotoRecipe
-from inference.training.reference import Reference, packed
+from inference.training.reference import OTHER_FIELDS, Reference, packed
 from inference.training.token_cache import CachedView, tokenised
 from inference.training.views import View, single_label_views
 
@@ -79,7 +79,9 @@ class PhotoTraining:
             torch.stack(val_logits),
             torch.stack(val_descriptors),
             self._numbers(home),
-            torch.cat([torch.empty(0, len(self._labels) + 4), *(x[None] for x, _ in abroad)]),
+            torch.cat(
+                [torch.empty(0, len(self._labels) + OTHER_FIELDS), *(x[None] for x, _ in abroad)]
+            ),
             torch.tensor([number for _, number in abroad]).short(),
         )
         sources = sources_by_label([x for x in self._training if x.source not in left_out])

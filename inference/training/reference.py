@@ -1,7 +1,7 @@
 """What a photo model carries so that it can be retrained without its training photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 from inference.photo.network import PhotoNetwork, Reading
 from inference.training.calibrating import Trial
 
+OTHER_FIELDS = len(fields(Reading)) - 1
 UNHEARD_OF = -2.0
 """A new class's logit against the mean of the others, until local cases speak for it."""
 
@@ -39,7 +40,11 @@ class Reference:
         return [
             *(Trial(reading, classes[number], "home") for reading, number in home),
             *(
-                Trial(Reading(x[:-4].numpy(), *x[-4:].tolist()), classes[number], "abroad")
+                Trial(
+                    Reading(x[:-OTHER_FIELDS].numpy(), *x[-OTHER_FIELDS:].tolist()),
+                    classes[number],
+                    "abroad",
+                )
                 for x, number in abroad
             ),
         ]
@@ -51,7 +56,7 @@ class Reference:
             widened(self.val_logits, count),
             self.val_descriptors,
             self.val_classes + count * (self.val_classes == not_rice),
-            widened(self.abroad_readings, count, behind=4),
+            widened(self.abroad_readings, count, behind=OTHER_FIELDS),
             self.abroad_classes + count * (self.abroad_classes == not_rice),
         )
 
