@@ -58,7 +58,8 @@ def test_everyday_photos_get_no_diagnosis(scanner):
     ]
     verdicts = {path.name: scanner.scan_photo(path).verdict for path in paths}
     assert len(verdicts) > 20 and "diagnosis" not in verdicts.values()
-    assert list(verdicts.values()).count("unsure") <= 2, verdicts
+    # Clip art can leave the model unsure. What a camera took may not.
+    assert not [x for x, verdict in verdicts.items() if verdict == "unsure" and x.endswith(".jpg")]
 
 
 @needs_shared

@@ -41,6 +41,10 @@ def flaw_of(pixels: Pixels, limits: Limits) -> Flaw | None:
     return "far" if is_landscape(pixels) or grain(pixels) > limits.grain else None
 
 
+def has_plant_colour(pixels: Pixels) -> bool:
+    return bool(_plant(pixels).mean() > 0.002)
+
+
 def is_landscape(pixels: Pixels) -> bool:
     """Sky above and crop from side to side below."""
     plant, third = _plant(pixels), len(pixels) // 3
