@@ -83,6 +83,7 @@ class KeyFrameChooser:
             self.steps.append(
                 Step() if before is None else step_between(before, grey, self.steps[-1])
             )
-            self.seconds = frame.time + float(frame.duration * TICK)
+            seconds = float((frame.pts or 0) * TICK)
+            self.seconds = seconds + float(frame.duration * TICK)
             before = grey
-            yield Candidate(index, frame.time, frame, grey, sharpness(grey))
+            yield Candidate(index, seconds, frame, grey, sharpness(grey))

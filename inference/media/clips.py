@@ -54,7 +54,7 @@ class Clip:
         with _video(path) as (container, stream):
             seconds = (container.duration or 0) / av.time_base
             _check_length(seconds, stream.frames)
-            _check_frame_size(stream.width, stream.height)
+            _check_frame_size(stream.codec_context.width, stream.codec_context.height)
             frame = next(container.decode(stream), None)
             if frame is None:
                 raise _damaged()
@@ -63,12 +63,13 @@ class Clip:
             size = size[::-1] if _transposes(uprighting) else size
             check_shape(*size)
             declared = float((stream.duration or 0) * (stream.time_base or 0))
-            return cls(path, size, uprighting, stream.guessed_rate or Fraction(30), declared)
+            rate = stream.guessed_rate or Fraction(30)
+            return cls(path, size, uprighting, Fraction(rate.numerator, rate.denominator), declared)
 
     def frames(self) -> Iterator[av.VideoFrame]:
         """Frames as stored, timed in TICKs that start at 0 and always rise."""
         with _video(self.path) as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             ticks = (stream.time_base or TICK) / TICK
             first: int | None = None
             start, end = -1, 0
@@ -134,9 +135,7 @@ class Converter:
 def _video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with path.open("rb") as file:
         try:
-            container = av.open(
-                file, "r", container_options=_CONTAINERS_ONLY, metadata_errors="ignore"
-            )
+            container = av.open(file, "r", container_options=_CONTAINERS_ONLY)
         except (av.FFmpegError, OSError) as error:
             file.seek(4)
             if file.read(4) == b"ftyp":

@@ -29,10 +29,10 @@ def write_clip(
     """`frames` are yuv420p and timed in TICKs. None of the source's sound or tags are copied."""
     with av.open(path.absolute(), "w", "mp4", {"movflags": "+faststart"}) as container:
         video = container.add_stream("libx264", rate, dict(quality))
-        video.width, video.height = size
-        video.time_base = video.codec_context.time_base = TICK
-        video.thread_type = "FRAME"
         context = video.codec_context
+        context.width, context.height = size
+        video.time_base = context.time_base = TICK
+        context.thread_type = "FRAME"
         context.max_b_frames = 0  # Reordered frames give a variable-rate MP4 the wrong length.
         context.colorspace = context.color_primaries = context.color_trc = _BT709
         # Without a sound track, Telegram shows an MP4 as a looping GIF.

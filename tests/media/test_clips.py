@@ -13,7 +13,7 @@ from inference.media.drawing import colour_of
 from inference.media.kinds import kind_of
 from inference.media.overlay import Overlay
 from inference.outputs import reply_size
-from tests.support.toys import write_frames
+from tests.support.toys import pan, write_frames
 
 FRAME = np.zeros((48, 64, 3), np.uint8)
 FRAME[:16, :16] = 255
@@ -85,6 +85,13 @@ def test_a_playlist_cannot_open_another_file(tmp_path):
         (tmp_path / name).write_text(text)
         with pytest.raises(MediaError, match="not a photo or a clip"):
             kind_of(tmp_path / name)
+
+
+def test_tags_in_an_old_encoding_do_no_harm(tmp_path):
+    path = pan(tmp_path / "a.avi", codec="mpeg4")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "稻田".encode("gbk")))
+    assert len(list(Clip.open(path).frames())) == 33
 
 
 def test_half_a_clip_is_refused(tmp_path):

@@ -30,7 +30,9 @@ def test_every_file_is_scanned_at_its_true_size_and_length(paddyscan, toy_data, 
             continue
         with av.open(result["output"]) as clip:
             stream = clip.streams.video[0]
-            assert (stream.width, stream.height) == tuple(side // 2 * 2 for side in size)
+            assert (stream.codec_context.width, stream.codec_context.height) == tuple(
+                side // 2 * 2 for side in size
+            )
             assert f"; {stream.frames} frames decode" in row["special"]
             assert clip.duration / 1e6 == pytest.approx(float(row["duration_s"]), abs=0.1)
             assert not any("location" in tag.lower() for tag in clip.metadata)

@@ -85,10 +85,17 @@ def _check_video(call):
     require(len(call["thumbnail"]) < 200_000, "a thumbnail is under 200 kB")
     with av.open(io.BytesIO(video)) as clip:
         stream = clip.streams.video[0]
-        codecs = stream.codec_context.name, stream.pix_fmt, clip.streams.audio[0].codec_context.name
+        codecs = (
+            stream.codec_context.name,
+            stream.codec_context.pix_fmt,
+            clip.streams.audio[0].codec_context.name,
+        )
         require(codecs == ("h264", "yuv420p", "aac"), "only H.264 with AAC is sure to play")
         stated = int(call["width"]), int(call["height"])
-        require(stated == (stream.width, stream.height), "the stated size is the true one")
+        require(
+            stated == (stream.codec_context.width, stream.codec_context.height),
+            "the stated size is the true one",
+        )
         require(abs(int(call["duration"]) - clip.duration / 1e6) <= 1, "the stated length is true")
 
 

@@ -84,8 +84,8 @@ def write_frames(path, frames, rate=Fraction(15), codec="libx264", times=None, r
     """`times` are in milliseconds."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = {"gif": "rgb8"}.get(codec, "yuv420p")
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = {"gif": "rgb8"}.get(codec, "yuv420p")
         if times:
             stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
