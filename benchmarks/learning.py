@@ -13,21 +13,19 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from bot.lessons import TRUST
 from inference.labels import NOT_RICE
 from inference.learning.cases import LocalCase
-from inference.learning.photo_learning import Base, Lesson
+from inference.learning.photo_learning import Base, Lesson, Seen
 from inference.photo.classifier import Classifier
 from inference.runtime import pick_device
 from inference.training.dataset import Sample, read_dataset
-from inference.training.head_trainer import PhotoRecipe
 from inference.training.photo_trainer import PhotoTraining
+from inference.training.recipe import PhotoRecipe
 from inference.training.token_cache import tokenised
 from inference.training.views import View
 
-Seen = tuple[Tensor, Tensor]
 Flags = NDArray[np.bool_]
 FARMERS = 30
 
@@ -100,7 +98,8 @@ def simulate(training: PhotoTraining, source: str) -> None:
         if there[x].split == "train"
     ]
     for name, cases in scenarios(pool, card.labels):
-        decision, learnt = Lesson(base, cases, [seen[x.path] for x in cases]).learn(base.classifier)
+        lesson = Lesson(base, cases, [seen[x.path] for x in cases])
+        decision, learnt = lesson.learn(lesson.rival(base.classifier))
         report(name, decision.reason, learnt or base.classifier)
 
 

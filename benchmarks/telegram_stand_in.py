@@ -1,31 +1,32 @@
 """Just enough of the Bot API to time an answer, without the checks that the tests make."""
 
 import asyncio
+import itertools
+import json
+from collections import defaultdict, deque
 from typing import Any, Self
 
 from aiohttp import web
 
 TOKEN = "1:benchmark"
-_PERSON = {"id": 1, "is_bot": False, "first_name": "A", "username": "a_bot"}
-_MESSAGE = {"message_id": 1, "date": 1, "chat": {"id": 1, "type": "private"}, "from": _PERSON}
+_BOT = {"id": 1, "is_bot": True, "first_name": "A", "username": "a_bot"}
+Json = dict[str, Any]
 
 
 class TelegramStandIn:
     def __init__(self) -> None:
-        self._updates: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
-        self._answered = asyncio.Event()
-        self._file = b""
-        self._sent = 0
+        self._updates: asyncio.Queue[Json] = asyncio.Queue()
+        self._askers: dict[int, deque[asyncio.Future[str]]] = defaultdict(deque)
+        self._files: dict[str, bytes] = {}
+        self._ids = itertools.count(1)
+        self.unasked = 0
+        """Answers beyond those that were asked for."""
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=2**27)
-        app.add_routes(
-            [
-                web.post("/bot{token}/{method}", self._call),
-                web.get("/file/{path:.*}", self._download),
-            ]
-        )
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1)
+        app.router.add_post("/bot{token}/{method}", self._call)
+        app.router.add_get("/file/bot{token}/{name}", self._download)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
@@ -34,28 +35,56 @@ class TelegramStandIn:
     async def __aexit__(self, *_: object) -> None:
         await self._runner.cleanup()
 
-    async def ask(self, file: bytes) -> None:
-        """Returns once the answer with its buttons has arrived."""
-        self._file, self._sent = file, self._sent + 1
-        self._answered.clear()
-        message = _MESSAGE | {"document": {"file_id": "a", "file_unique_id": "a"}}
-        await self._updates.put({"update_id": self._sent, "message": message})
-        await self._answered.wait()
+    async def show(self, *files: bytes, farmer: int = 1) -> str:
+        """Several files are an album. Like the rest, returns the answer's first button."""
+        album = {"media_group_id": str(next(self._ids))} if len(files) > 1 else {}
+        for file in files:
+            self._files[name := str(next(self._ids))] = file
+            document = {"file_id": name, "file_unique_id": name}
+            self._push(message=_message(farmer) | album | {"document": document})
+        return await self._answer(farmer)
 
-    async def _download(self, _request: web.Request) -> web.Response:
-        return web.Response(body=self._file)
+    async def say(self, text: str, farmer: int = 1) -> str:
+        self._push(message=_message(farmer) | {"text": text})
+        return await self._answer(farmer)
+
+    async def tap(self, action: str, farmer: int = 1) -> str:
+        message = _message(farmer)
+        query = {"id": "1", "from": message["from"], "chat_instance": "1", "message": message}
+        self._push(callback_query=query | {"data": action})
+        return await self._answer(farmer)
+
+    def _push(self, **update: Json) -> None:
+        self._updates.put_nowait({"update_id": next(self._ids), **update})
+
+    def _answer(self, farmer: int) -> asyncio.Future[str]:
+        self._askers[farmer].append(answer := asyncio.Future[str]())
+        return answer
+
+    async def _download(self, request: web.Request) -> web.Response:
+        return web.Response(body=self._files[request.match_info["name"]])
 
     async def _call(self, request: web.Request) -> web.Response:
         call, result = await request.post(), object()
         match request.match_info["method"]:
             case "getUpdates":
-                result = [await self._updates.get()]
+                first, more = await self._updates.get(), min(99, self._updates.qsize())
+                result = [first, *(self._updates.get_nowait() for _ in range(more))]
             case "getMe":
-                result = _PERSON
+                result = _BOT
             case "getFile":
-                result = {"file_id": "a", "file_unique_id": "a", "file_path": "a"}
+                result = dict.fromkeys(("file_id", "file_unique_id", "file_path"), call["file_id"])
             case _:
-                result = _MESSAGE
-        if "reply_markup" in call:
-            self._answered.set()
+                result = _message(1)
+        if "reply_markup" in call:  # Only an answer has buttons.
+            askers = self._askers[int(str(call["chat_id"]))]
+            self.unasked += not askers
+            if askers:
+                rows = json.loads(str(call["reply_markup"]))["inline_keyboard"]
+                askers.popleft().set_result(rows[0][0]["callback_data"])
         return web.json_response({"ok": True, "result": result})
+
+
+def _message(farmer: int) -> Json:
+    person = {"id": farmer, "is_bot": False, "first_name": "A"}
+    return {"message_id": 1, "date": 1, "chat": {"id": farmer, "type": "private"}, "from": person}

@@ -1,9 +1,12 @@
 """`paddyscan scan`: files and folders, in order, one line each."""
 
 import json
+import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,7 +20,10 @@ from inference.files import visible_files
 from inference.labels import display_name
 from inference.media.kinds import kind_of
 from inference.models import Models
+from inference.runtime import photos_at_once, pick_device
 from inference.scanner import Scanner
+
+Record = dict[str, Any]
 
 
 class OutputNames:
@@ -49,19 +55,20 @@ def scan_files(
     """True if every file could be read."""
     files = list(_files(paths, out))
     names = OutputNames(out, [path for path, _ in files]) if out else None
-    scanner = Scanner(Models.live(settings.registry, settings.device))
+    at_once = photos_at_once(pick_device(settings.device))
+    # With enough files, one on each core is faster than each on all cores.
+    many = len(files) >= 2 * at_once
+    threads = max(1, (os.cpu_count() or 1) // at_once) if many else 0
+    scanner = Scanner(Models(settings.registry.live_paths(), settings.device, threads))
     all_read = True
-    for path, name in tqdm(files, unit="file", disable=None, leave=False):
-        record: dict[str, Any] = {"file": str(path)}
-        try:
-            record |= _scan(scanner, path, name, names, options)
-        except MediaError as error:
-            record["error"] = str(error)
-        except OSError as error:
-            record["error"] = f"{error.strerror}: {error.filename or path}."
-        all_read &= "error" not in record
-        tqdm.write(json.dumps(record) if as_json else _sentence(record))
-        sys.stdout.flush()
+    with ThreadPoolExecutor(at_once if many else 1) as pool:
+        scans = (_prepared(scanner, path, name, names, options) for path, name in files)
+        records = zip(files, pool.map(_outcome, scans), strict=True)
+        for (path, _), found in tqdm(records, total=len(files), disable=None, leave=False):
+            record = {"file": str(path)} | found
+            all_read &= "error" not in record
+            tqdm.write(json.dumps(record) if as_json else _sentence(record))
+            sys.stdout.flush()
     return all_read
 
 
@@ -78,18 +85,41 @@ def _files(paths: Sequence[Path], out: Path | None) -> Iterator[tuple[Path, Path
                 yield file, file.relative_to(path)
 
 
-def _scan(
+def _prepared(
     scanner: Scanner, path: Path, name: Path, names: OutputNames | None, options: ClipOptions
-) -> dict[str, Any]:
-    if path.is_dir():
-        return {"error": "This folder has no files in it."}
-    is_photo = kind_of(path) == "photo"
+) -> Callable[[], Record]:
+    """Claims the output's name now, so that names follow the files' order."""
+    try:
+        if path.is_dir():
+            raise InputError("This folder has no files in it.")
+        is_photo = kind_of(path) == "photo"
+    except (InputError, OSError) as error:
+        return partial(_failure, error)
     out = names.claim(name, ".jpg" if is_photo else ".mp4") if names else None
-    result = scanner.scan_photo(path, out) if is_photo else scanner.scan_clip(path, out, options)
-    return result.public() | ({"output": str(out)} if out else {})
+
+    def scan() -> Record:
+        result = (
+            scanner.scan_photo(path, out) if is_photo else scanner.scan_clip(path, out, options)
+        )
+        return result.public() | ({"output": str(out)} if out else {})
+
+    return scan
 
 
-def _sentence(record: dict[str, Any]) -> str:
+def _outcome(scan: Callable[[], Record]) -> Record:
+    try:
+        return scan()
+    except (MediaError, OSError) as error:
+        return _failure(error)
+
+
+def _failure(error: Exception) -> Record:
+    if isinstance(error, OSError):
+        return {"error": ": ".join(map(str, filter(None, (error.strerror, error.filename)))) + "."}
+    return {"error": str(error)}
+
+
+def _sentence(record: Record) -> str:
     match record:
         case {"error": error}:
             finding = error

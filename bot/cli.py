@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from bot import learning_commands, model_commands
+from bot.ops import commands as ops_commands
 from inference.errors import InputError
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.add_typer(model_commands.train, name="train")
 app.add_typer(model_commands.evaluate, name="evaluate")
 app.add_typer(learning_commands.commands)
+app.add_typer(ops_commands.commands)
 
 
 @app.command()

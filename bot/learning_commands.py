@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.model_commands import Data, ReportOut, Side, start
+from bot.model_commands import Data, ReportOut, Side, Steps, start
 from inference.errors import InputError
 
 commands = typer.Typer()
@@ -32,6 +32,10 @@ def import_(
 @commands.command("retrain")
 def retrain(
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Fine-tune the whole classifier. Hours on a CPU.")
+    ] = False,
+    steps: Steps = None,
 ) -> None:
     """Retrain on local cases now, and promote the new model if it is better."""
     os.nice(19)  # Before any thread starts, since each keeps the priority that it was born with.
@@ -41,7 +45,7 @@ def retrain(
     from bot.chat.models import outcome
     from inference.learning.gate import DECISIONS
 
-    decisions = retraining.retrain(settings)
+    decisions = retraining.retrain(settings, whole, steps)
     print(DECISIONS.dump_json(decisions).decode() if as_json else outcome(decisions).text)
 
 

@@ -5,6 +5,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -16,6 +17,7 @@ from inference.result import ClipResult
 from inference.training.dataset import LabelledBox
 from storage import labelled, scans
 from storage.media import Media
+from storage.scans import Scan
 
 MOST_CASES = 3000
 MOST_TAPS_OF_ONE_FARMER = 60
@@ -32,11 +34,11 @@ def photo_cases(db: Database, media: Media) -> list[LocalCase]:
         refused = row["verdict"] in ("retake", NOT_RICE) and basis != "expert"
         taps[row["farmer_id"]] += basis != "expert"
         too_many = basis != "expert" and taps[row["farmer_id"]] > MOST_TAPS_OF_ONE_FARMER
-        if label == OTHER or astray or refused or too_many:
+        path = media.path(row["stem"] + outputs.CLEAN_PHOTO)
+        if label == OTHER or astray or refused or too_many or not path.exists():
             continue
         if basis == "farmer":
             basis = "agreed" if label == row["model_label"] else "corrected"
-        path = media.path(row["stem"] + outputs.CLEAN_PHOTO)
         cases.append(
             LocalCase(_key(row["stem"], label, basis), path, label, TRUST[basis], row["farmer_id"])
         )
@@ -46,13 +48,8 @@ def photo_cases(db: Database, media: Media) -> list[LocalCase]:
 def boxed_cases(db: Database, media: Media, scratch: Path) -> list[LocalCase]:
     """Imported boxes, and the key frames of clips whose one disease a reviewer accepted."""
     cases = [case for case in _imported(db, media) if case.boxes]
-    for row in labelled.judged_scans(db, "clip", 200):
-        scan = scans.with_stem(db, row["stem"])
-        if row["basis"] != "expert" or scan is None:
-            continue
-        result, label = ClipResult.model_validate(scan.result), row["label"]
-        if list(result.counts) != [label]:
-            continue
+    for row, scan, result in _accepted_clips(db, media):
+        label = row["label"]
         with zipfile.ZipFile(media.path(scan.stem + outputs.KEY_FRAMES)) as frames:
             for index in result.key_frames:
                 if boxes := _boxes_on(result, index):
@@ -63,6 +60,30 @@ def boxed_cases(db: Database, media: Media, scratch: Path) -> list[LocalCase]:
                         )
                     )
     return cases[:MOST_CASES]
+
+
+def has_boxes(db: Database, media: Media) -> bool:
+    return any(case.boxes for case in _imported(db, media)) or any(_accepted_clips(db, media))
+
+
+def files_in_use(db: Database, media: Media) -> set[Path]:
+    frames = (media.path(x.stem + outputs.KEY_FRAMES) for _, x, _ in _accepted_clips(db, media))
+    return {*frames, *(case.path for case in photo_cases(db, media))}
+
+
+def _accepted_clips(
+    db: Database, media: Media
+) -> Iterator[tuple[dict[str, Any], Scan, ClipResult]]:
+    for row in labelled.judged_scans(db, "clip", 200):
+        scan = scans.with_stem(db, row["stem"])
+        if (
+            row["basis"] == "expert"
+            and scan
+            and media.path(scan.stem + outputs.KEY_FRAMES).exists()
+        ):
+            result = ClipResult.model_validate(scan.result)
+            if list(result.counts) == [row["label"]]:
+                yield row, scan, result
 
 
 def _imported(db: Database, media: Media) -> Iterator[LocalCase]:

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.logs import start_logging
-
 if TYPE_CHECKING:
     from bot.settings import Settings
-    from inference.training.head_trainer import PhotoRecipe
+    from inference.training.photo_trainer import PhotoTraining
 
 train = typer.Typer(help="Train a model. A killed run goes on where it was.", no_args_is_help=True)
 evaluate = typer.Typer(help="Measure a model, as JSON and an HTML report.", no_args_is_help=True)
@@ -22,6 +20,12 @@ class Split(StrEnum):
     VAL = "val"
     TEST = "test"
     ALL = "all"
+
+
+class Method(StrEnum):
+    TUNED = "tuned"
+    FROZEN = "frozen"
+    PUBLISHED = "published"
 
 
 class Trunk(StrEnum):
@@ -39,15 +43,18 @@ Model = Annotated[Path | None, typer.Option(help="A model file, instead of the l
 Steps = Annotated[int | None, typer.Option(min=1, help="How long to train.")]
 Side = Annotated[int | None, typer.Option(min=56, help="Pictures are scaled to this square.")]
 Backbone = Annotated[str | None, typer.Option(help="A timm model name, instead of DINOv2-S.")]
+Recipe = Annotated[
+    Method,
+    typer.Option(help="Fine-tune the backbone, leave it frozen, or train the published ResNet-50."),
+]
 SplitOption = Annotated[Split, typer.Option(help="Which photos to score.")]
 
 
 def start() -> "Settings":
+    from bot.logs import start_logging
     from bot.settings import load_settings
 
-    settings = load_settings()
-    secrets = filter(None, (settings.telegram_token, settings.key))
-    start_logging(*(secret.get_secret_value() for secret in secrets))
+    start_logging(settings := load_settings())
     return settings
 
 
@@ -55,6 +62,7 @@ def start() -> "Settings":
 def train_photo(
     data: Data,
     out: ModelOut = Path("photo.safetensors"),
+    recipe: Recipe = Method.TUNED,
     backbone: Backbone = None,
     side: Side = None,
     steps: Steps = None,
@@ -62,12 +70,9 @@ def train_photo(
     """Train and calibrate the classifier."""
     settings = start()
 
-    from inference.runtime import pick_device
-    from inference.training.dataset import read_dataset
-    from inference.training.photo_trainer import PhotoTraining, save_photo_model
+    from inference.training.photo_trainer import save_photo_model
 
-    recipe = _photo_recipe(data, backbone, side, steps)
-    training = PhotoTraining(read_dataset(data), recipe, pick_device(settings.device))
+    training = _photo_training(data, recipe, backbone, side, steps, settings.device)
     save_photo_model(out, *training.model())
     print(f"Wrote {out}. To use it, move it to {settings.models / 'photo.safetensors'}.")
 
@@ -89,14 +94,23 @@ def train_clip(
     """Train the Faster R-CNN on the photos that have boxes."""
     settings = start()
 
+    from inference.bundle import load_bundle
+    from inference.photo.classifier import PhotoCard
     from inference.runtime import pick_device
+    from inference.tokens import DINOV2_SMALL
     from inference.training.clip_trainer import PUBLISHED_SCHEDULE, ClipRecipe, train_detector
     from inference.training.dataset import read_dataset
 
     if backbone == Trunk.DINOV2 and not pretrained:
         raise typer.BadParameter("dinov2 is frozen, so it cannot be trained from scratch.")
     recipe = PUBLISHED_SCHEDULE if published_schedule else ClipRecipe()
-    if backbone != Trunk.DINOV2:
+    if backbone == Trunk.DINOV2:
+        # On the classifier's own tuning of it, one pass over a frame serves both models.
+        theirs = load_bundle(settings.registry.base_path("photo"), PhotoCard).card.backbone
+        recipe = replace(
+            recipe, backbone=theirs if theirs.name == DINOV2_SMALL.name else DINOV2_SMALL
+        )
+    else:
         rate = recipe.rate if published_schedule else recipe.rate / 10
         recipe = replace(recipe, backbone=backbone.value, pretrained=pretrained, rate=rate)
     recipe = replace(recipe, **_given(side=side, steps=steps))
@@ -117,24 +131,22 @@ def evaluate_photo(
         list[str] | None,
         typer.Option(help="Train without this source and score on it. Repeatable."),
     ] = None,
+    recipe: Recipe = Method.TUNED,
     backbone: Backbone = None,
     side: Side = None,
     steps: Steps = None,
 ) -> None:
-    """Measure the classifier. --backbone, --side and --steps are for --leave-out."""
+    """Measure the classifier. --recipe, --backbone, --side and --steps are for --leave-out."""
     settings = start()
 
     from inference.evaluation.photo_evaluation import evaluate_left_out, evaluate_photos
     from inference.photo.classifier import Classifier
     from inference.runtime import pick_device
     from inference.training.dataset import read_dataset
-    from inference.training.photo_trainer import PhotoTraining
 
     device = pick_device(settings.device)
     if leave_out:
-        training = PhotoTraining(
-            read_dataset(data), _photo_recipe(data, backbone, side, steps), device
-        )
+        training = _photo_training(data, recipe, backbone, side, steps, settings.device)
         figures = evaluate_left_out(training, leave_out, split, out)
         _print(figures["summary"] | {"mean_accuracy": figures["mean_accuracy"]}, out / "left-out")
     else:
@@ -160,26 +172,34 @@ def evaluate_clip(
     from inference.evaluation.clip_evaluation import evaluate_clips
     from inference.models import Models
 
-    detector = model or settings.registry.live_path("clip")
-    models = Models(settings.registry.live_path("photo"), detector, settings.device)
+    paths = settings.registry.live_paths()
+    models = Models(paths._replace(clip=model or paths.clip), settings.device)
     figures = evaluate_clips(data, models, split, clips, ClipOptions(every, threshold), out)
     parts = figures.get("photos", {}) | figures.get("clips", {})
     flat = {name: value for name, value in parts.items() if not isinstance(value, dict)}
     _print(flat | parts.get("total", {}), out / "clip")
 
 
-def _photo_recipe(
-    data: Path, backbone: str | None, side: int | None, steps: int | None
-) -> "PhotoRecipe":
+def _photo_training(
+    data: Path,
+    method: Method,
+    backbone: str | None,
+    side: int | None,
+    steps: int | None,
+    device: str,
+) -> "PhotoTraining":
+    from inference.runtime import pick_device
     from inference.tokens import BackboneSpec
-    from inference.training.dataset import read_separated
-    from inference.training.head_trainer import PhotoRecipe
+    from inference.training import recipe as recipes
+    from inference.training.dataset import read_dataset, read_separated
+    from inference.training.photo_trainer import PhotoTraining
 
+    samples = read_dataset(data)
+    recipe = recipes.preset(method.value, sum(sample.split == "train" for sample in samples))
     spec = BackboneSpec(name=backbone, layers=(-1,)) if backbone else None
-    return PhotoRecipe(
-        separated=tuple(sorted(read_separated(data))),
-        **_given(backbone=spec, side=side, steps=steps),
-    )
+    changes = _given(backbone=spec, side=side, steps=steps)
+    recipe = replace(recipe, separated=tuple(sorted(read_separated(data))), **changes)
+    return PhotoTraining(samples, recipe, pick_device(device))
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -23,12 +23,20 @@ Learner = Callable[[Sequence[LocalCase], Path], Decision]
 """Writes the candidate to the path if it passes."""
 
 
-def retrain(settings: Settings) -> dict[Kind, Decision]:
+def retrain(
+    settings: Settings, whole: bool = False, steps: int | None = None
+) -> dict[Kind, Decision]:
+    """`whole` fine-tunes a new classifier for `steps`, whether or not any case is new."""
+    if whole and settings.reference is None:
+        raise InputError("--whole needs the original photos. Set PADDYSCAN_REFERENCE to them.")
     media, registry = Media(settings.data), settings.registry
 
     def learn_photos(cases: Sequence[LocalCase], out: Path) -> Decision:
         from inference.learning.photo_learning import learn_photos
+        from inference.learning.whole_learning import learn_whole
 
+        if whole and settings.reference:
+            return learn_whole(registry, cases, settings.reference, steps, settings.device, out)
         return learn_photos(registry, cases, settings.device, out)
 
     def learn_boxes(cases: Sequence[LocalCase], out: Path) -> Decision:
@@ -47,24 +55,32 @@ def retrain(settings: Settings) -> dict[Kind, Decision]:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
-            photos, boxed = lessons.photo_cases(db, media), lessons.boxed_cases(db, media, scratch)
+            photos = lessons.photo_cases(db, media)
             decisions: dict[Kind, Decision] = {
-                "photo": _attempt(registry, "photo", photos, learn_photos, scratch)
+                "photo": _attempt(registry, "photo", photos, learn_photos, scratch, again=whole)
             }
+            if whole:
+                return decisions
             if settings.reference:
+                boxed = lessons.boxed_cases(db, media, scratch)
                 decisions["clip"] = _attempt(registry, "clip", boxed, learn_boxes, scratch)
-            elif boxed:
-                decisions["clip"] = Decision("no_reference", len(boxed))
+            elif lessons.has_boxes(db, media):
+                decisions["clip"] = Decision("no_reference")
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     return decisions
 
 
 def _attempt(
-    registry: Registry, kind: Kind, cases: Sequence[LocalCase], learn: Learner, scratch: Path
+    registry: Registry,
+    kind: Kind,
+    cases: Sequence[LocalCase],
+    learn: Learner,
+    scratch: Path,
+    again: bool = False,
 ) -> Decision:
     attempt = Attempt(base=registry.base_version(kind), keys=frozenset(x.key for x in cases))
-    new = len(attempt.keys - registry.already_tried(kind))
+    new = len(attempt.keys if again else attempt.keys - registry.already_tried(kind))
     if new < FEWEST_NEW:
         return Decision("too_few", new)
     replaced, candidate = registry.live_version(kind), scratch / f"{kind}.safetensors"

@@ -15,7 +15,8 @@ from cronsim import CronSim
 from bot.chat import metrics, models
 from bot.chat.advice import NO_PROBLEM
 from bot.chat.reports import send_digest
-from bot.service import Service
+from bot.ops.retention import trim_media
+from bot.service import Service, until_stored
 from bot.settings import PREFIX
 from inference.learning.gate import DECISIONS
 from storage import state, tallies
@@ -44,6 +45,7 @@ async def retrain(service: Service, _last_run: float) -> None:
     given = {
         "data": settings.data,
         "device": settings.device,
+        "log_format": settings.log_format,
         "reference": settings.reference or "",
     }
     env = os.environ | {PREFIX + name.upper(): str(value) for name, value in given.items()}
@@ -84,6 +86,9 @@ async def start_scheduler(service: Service) -> AsyncIOScheduler:
         if chore is retrain and settings.registry.needs_relearning():
             due = last  # New base weights have come, so what was learnt is learnt again now.
         scheduler.add_job(_run, trigger, (service, key, chore), next_run_time=due)
+    if settings.media_gb:
+        now = datetime.now(scheduler.timezone)
+        scheduler.add_job(trim_media, "interval", (settings,), minutes=30, next_run_time=now)
     scheduler.start()
     return scheduler
 
@@ -91,4 +96,4 @@ async def start_scheduler(service: Service) -> AsyncIOScheduler:
 async def _run(service: Service, key: str, chore: Chore) -> None:
     started = time.time()
     await chore(service, await service.store.read(state.get, key))
-    await service.store.write(state.put, key, started)
+    await until_stored(lambda: service.store.write(state.put, key, started))

@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import signal
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +11,17 @@ from aiohttp import web
 from filelock import FileLock, Timeout
 
 from bot.chat.turn import TELEGRAM
-from bot.lanes import Lanes
+from bot.lanes.pair import Lanes
 from bot.schedule import start_scheduler
 from bot.service import Service
 from bot.settings import Settings, is_loopback
+from bot.stopping import DRAIN_SECONDS, stop_signal
 from bot.telegram.channel import TelegramChannel
+from bot.web.access import WEBHOOK_PATH
 from bot.web.app import make_app
 from bot.worker import Worker
 from inference.errors import InputError
+from storage import backups
 
 log = logging.getLogger(__name__)
 
@@ -33,27 +35,24 @@ class Running:
 
 
 async def serve(settings: Settings) -> None:
-    stop = asyncio.get_running_loop().create_future()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.cancel)
-    lanes = Lanes(settings)
+    stop, lanes = stop_signal(), Lanes.of(settings)
     try:
-        async with running(settings, lanes) as server:
-            await asyncio.wait([stop, server.failure], return_when=asyncio.FIRST_COMPLETED)
-            if server.failure.done():
-                server.failure.result()
+        while not stop.is_set():  # It starts over after a restore.
+            async with running(settings, lanes) as server:
+                while not (stop.is_set() or backups.is_staged(settings.data)):
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(asyncio.shield(server.failure), 0.2)
     finally:
-        lanes.stop()
+        await lanes.stop()
 
 
 @asynccontextmanager
 async def running(
-    settings: Settings, lanes: Lanes, drain_seconds: float = 20
+    settings: Settings, lanes: Lanes, drain_seconds: float = DRAIN_SECONDS
 ) -> AsyncIterator[Running]:
-    if not is_loopback(settings.host) and settings.key is None:
-        raise InputError(
-            f"Other devices can reach {settings.host}, so set PADDYSCAN_KEY to a long secret."
-        )
+    if settings.key is None and (settings.webhook_url or not is_loopback(settings.host)):
+        place = "this server" if settings.webhook_url else settings.host
+        raise InputError(f"Other devices can reach {place}, so set PADDYSCAN_KEY to a long secret.")
     failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     # Parts stop in the reverse of this order: first intake, then scans, then replies.
     async with AsyncExitStack() as stack:
@@ -68,6 +67,8 @@ async def running(
             stack.callback(task.cancel)
 
         _claim_data_folder(settings, stack)
+        if replaced := backups.swap_in(settings.data):
+            log.info("Restored a backup. What it replaced is in %s.", replaced)
         service = Service(settings)
         stack.callback(service.store.close)
         await service.tidy()
@@ -79,17 +80,20 @@ async def running(
         stack.push_async_callback(worker.tasks.drain, drain_seconds)
         keep_running(worker.run())
         stack.callback((await start_scheduler(service)).shutdown)
-        port = await _listen(make_app(service, lanes), settings, stack, drain_seconds)
-        keep_running(_announce_when_ready(lanes, settings.host, port))
+        app = make_app(service, lanes)
+        if telegram and settings.webhook_url:
+            app.router.add_post(WEBHOOK_PATH, telegram.inbox.receive)
+        port = await _listen(app, settings, stack, drain_seconds)
+        keep_running(_announce_when_ready(lanes, settings, port))
         if telegram:
-            keep_running(telegram.poll())
+            keep_running(telegram.run())
         yield Running(service, port, failure)
 
 
 def _claim_data_folder(settings: Settings, stack: AsyncExitStack) -> None:
     settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        stack.enter_context(FileLock(settings.data / "serve.lock", blocking=False))
+        stack.enter_context(FileLock(settings.serve_lock, blocking=False))
     except Timeout:
         raise InputError(f"Another paddyscan is already serving {settings.data}.") from None
 
@@ -108,7 +112,8 @@ async def _listen(
     return int(runner.addresses[0][1])
 
 
-async def _announce_when_ready(lanes: Lanes, host: str, port: int) -> None:
-    log.info("Loading the models.")
+async def _announce_when_ready(lanes: Lanes, settings: Settings, port: int) -> None:
+    log.info("Waiting for a worker." if settings.broker else "Loading the models.")
     await lanes.start()
-    log.info("Ready at http://%s:%s", f"[{host}]" if ":" in host else host, port)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    log.info("Ready at http://%s:%s", host, port)

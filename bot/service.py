@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -12,7 +11,9 @@ from tenacity import AsyncRetrying, before_sleep_log, retry_if_exception, wait_e
 from bot.chat.conversation import Outcome, converse
 from bot.chat.messages import Incoming, Message
 from bot.chat.turn import Desk
+from bot.ops.meters import Meters
 from bot.settings import Settings
+from inference.files import is_disk_full
 from storage import farmers, jobs, outbox, state
 from storage.database import Store, flush_log
 from storage.media import Media
@@ -27,6 +28,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.media = Media(settings.data)
+        self.meters = Meters(settings.data)
         self.store = Store(settings.database)
 
     async def at_desk(self, work: Callable[[Desk], T]) -> T:
@@ -56,9 +58,8 @@ class Service:
 
         def sweep(db: Database) -> None:
             self.media.clear_incoming({job.source for job in jobs.pending(db)})
-            for owner in self.media.owners():
-                if farmers.was_erased(db, owner):
-                    self.media.erase(owner)
+            for owner in farmers.forgotten(db).intersection(self.media.owners()):
+                self.media.erase(owner)
 
         await self.store.read(sweep)
 
@@ -66,7 +67,7 @@ class Service:
 async def until_stored(write: Callable[[], Awaitable[T]]) -> T:
     """Wait out a locked database or a full disk, since giving up would lose someone's work."""
     async for attempt in AsyncRetrying(
-        retry=retry_if_exception(_is_passing),
+        retry=retry_if_exception(cannot_store_yet),
         wait=wait_exponential(0.5, max=30),
         before_sleep=before_sleep_log(log, logging.ERROR),
     ):
@@ -75,8 +76,8 @@ async def until_stored(write: Callable[[], Awaitable[T]]) -> T:
     return outcome
 
 
-def _is_passing(error: BaseException) -> bool:
-    return isinstance(error, sqlite3.Error) and error.sqlite_errorname.startswith(_PASSING)
+def cannot_store_yet(error: BaseException) -> bool:
+    return is_disk_full(error) or getattr(error, "sqlite_errorname", "").startswith(_PASSING)
 
 
 class Tasks:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 from cronsim import CronSim, CronSimError
@@ -25,6 +26,7 @@ from pydantic import (
 
 from inference.errors import InputError
 from inference.registry import Registry
+from storage import DATABASE
 
 PREFIX = "PADDYSCAN_"
 
@@ -45,6 +47,18 @@ def _bot_token(token: SecretStr) -> SecretStr:
     return token
 
 
+def _broker_url(url: SecretStr) -> SecretStr:
+    if urlsplit(url.get_secret_value()).scheme not in (
+        "redis",
+        "rediss",
+        "valkey",
+        "valkeys",
+        "unix",
+    ):
+        raise ValueError("a broker's URL looks like redis://:password@host:6379/0")
+    return SecretStr(re.sub("^valkey", "redis", url.get_secret_value()))
+
+
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -58,6 +72,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     )
     telegram_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
     telegram_api: HttpUrl = HttpUrl("https://api.telegram.org")
+    webhook_url: HttpUrl | None = None
     admins: Annotated[frozenset[PositiveInt], BeforeValidator(_listed)] = frozenset()
     host: str = "127.0.0.1"
     port: int = Field(8080, ge=0, le=65535)
@@ -69,10 +84,23 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     reference: DirectoryPath | None = None
     alert_km: PositiveFloat = 10
     hourly_scans: PositiveInt = 300
+    media_gb: Annotated[PositiveFloat, Field(allow_inf_nan=False)] | None = None
+    broker: Annotated[SecretStr, AfterValidator(_broker_url)] | None = None
+    log_format: Literal["text", "json"] = "text"
+
+    @property
+    def secrets(self) -> list[str]:
+        hidden = [x.get_secret_value() for x in (self.telegram_token, self.key) if x]
+        password = self.broker and urlsplit(self.broker.get_secret_value()).password
+        return [*hidden, f":{password}@"] if password else hidden
+
+    @property
+    def serve_lock(self) -> Path:
+        return self.data / "serve.lock"
 
     @property
     def database(self) -> Path:
-        return self.data / "paddyscan.db"
+        return self.data / DATABASE
 
     @property
     def models(self) -> Path:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, closing, nullcontext
 from pathlib import Path
@@ -13,10 +14,11 @@ from bot.chat.language import _, speaking
 from bot.chat.messages import Attachment, Message
 from bot.chat.standing import Standing
 from bot.chat.turn import API, WEB, Desk, Turn
-from bot.lanes import Lanes
+from bot.lanes.pair import Lanes
 from bot.service import Service, Tasks, until_stored
 from inference import outputs
 from inference.errors import MediaError
+from inference.files import flush
 from storage import cases, farmers, jobs, scans
 from storage.database import connect
 from storage.jobs import Job
@@ -27,8 +29,11 @@ CRASHED = "internal error"
 
 
 class Channel(Protocol):
-    async def fetch(self, job: Job) -> Path:
-        """The job's file, in the incoming folder."""
+    def file_of(self, job: Job) -> Path:
+        """In the incoming folder."""
+
+    async def fetch(self, job: Job) -> None:
+        """Puts the job's file in its place."""
 
     def working(self, job: Job, progress: Progress) -> AbstractAsyncContextManager[object]:
         """Shows the farmer that the job is being worked on."""
@@ -40,8 +45,11 @@ class Uploads:
     def __init__(self, service: Service) -> None:
         self._media = service.media
 
-    async def fetch(self, job: Job) -> Path:
+    def file_of(self, job: Job) -> Path:
         return self._media.incoming(job.source)
+
+    async def fetch(self, job: Job) -> None:
+        pass
 
     def working(self, job: Job, progress: Progress) -> AbstractAsyncContextManager[object]:
         return nullcontext()
@@ -66,21 +74,24 @@ class Worker:
             await change.wait()
 
     async def _do(self, job: Job) -> None:
+        media = self._service.media
         farmer = await self._service.store.read(farmers.get, job.farmer_id)
         channel = self._channels.get(farmer.channel)
         if channel is None:  # A Telegram job waits until the token is set again.
             return
-        stem = self._service.media.new_stem(farmer.id)
+        stem = await until_stored(lambda: asyncio.to_thread(media.new_stem, farmer.id))
         with speaking(farmer.language):
             try:
                 async with channel.working(job, lambda: self._lanes.clips.progress(job.id)):
-                    await self._attempt(job, channel, stem)
+                    await until_stored(lambda: self._attempt(job, channel, stem))
             except MediaError as error:
                 await self._fail(job, stem, str(error), _(error.sentence, **error.values))
             except Exception:
                 log.exception("Job %s failed.", job.id)
                 apology = _("Something went wrong on my side. Please try again later.")
                 await self._fail(job, stem, CRASHED, apology)
+        if job.task == "scan":
+            channel.file_of(job).unlink(missing_ok=True)
         await self._answer_open_cases(farmer.id)
 
     async def _attempt(self, job: Job, channel: Channel, stem: str) -> None:
@@ -94,14 +105,16 @@ class Worker:
             await self._finish(job, *(Message(attachment=file) for file in files))
 
     async def _scan(self, job: Job, channel: Channel, stem: str) -> None:
-        path, target = await channel.fetch(job), self._service.media.path(stem)
-        try:
-            result = await self._lanes.scan(job.id, job.farmer_id, path, target, picture_words())
-        except Exception:
-            path.unlink(missing_ok=True)
-            raise
+        await channel.fetch(job)
+        path, target = channel.file_of(job), self._service.media.path(stem)
+        result = await self._lanes.scan(job.id, job.farmer_id, path, target, picture_words())
+        await asyncio.to_thread(flush, *outputs.written(target).values(), target.parent)
         await self._finish(job, store=lambda desk: intake.record_scan(desk, job, stem, result))
-        path.unlink(missing_ok=True)
+        meters, seconds = self._service.meters, time.time() - job.created
+        meters.scans.labels(result.kind, result.verdict).inc()
+        meters.seconds.labels(result.kind).observe(seconds)
+        facts = {"job": job.id, "kind": result.kind, "verdict": result.verdict, "seconds": seconds}
+        log.info("Job %(job)s: %(kind)s, %(verdict)s, %(seconds).2f s.", facts, extra=facts)
 
     async def _draw_boxes(self, job: Job, stem: str) -> None:
         store, media = self._service.store, self._service.media
@@ -115,8 +128,10 @@ class Worker:
             photos, key=lambda x: max((x.result["scores"].get(y, 0) for y in labels), default=0)
         )
         clean, name = media.path(best.stem + outputs.CLEAN_PHOTO), stem + outputs.LABELLED_PHOTO
+        if not clean.exists():
+            raise MediaError("I no longer have this photo. Send it again.")
         count = await self._lanes.draw_boxes(
-            job.id, job.farmer_id, clean, media.path(name), labels, picture_words()
+            job.id, job.farmer_id, clean, media.path(stem), labels, picture_words()
         )
         if count:
             picture = Attachment(kind="photo", name=name, temporary=True)
@@ -132,6 +147,7 @@ class Worker:
 
     async def _fail(self, job: Job, stem: str, error: str, told: str) -> None:
         self._service.media.remove(stem)
+        self._service.meters.failures.labels("fault" if error == CRASHED else "refused").inc()
         await self._finish(job, Message(text=told), error=error)
 
     async def _finish(

@@ -12,8 +12,17 @@ from torch import Tensor
 from inference.errors import InputError
 from inference.files import replacing
 from inference.registry import version_of
+from inference.tokens import BackboneSpec
 
-Card = TypeVar("Card", bound=BaseModel)
+
+class ModelCard(BaseModel, frozen=True, extra="forbid"):
+    labels: tuple[str, ...]
+    backbone: BackboneSpec | str
+    learnt_from: frozenset[str] = frozenset()
+    """The keys of the local cases that it learnt from."""
+
+
+Card = TypeVar("Card", bound=ModelCard)
 
 
 @dataclass(frozen=True)
@@ -23,11 +32,12 @@ class Bundle(Generic[Card]):
     version: str
 
     def part(self, name: str) -> dict[str, Tensor]:
-        prefix = f"{name}/"
-        return {x.removeprefix(prefix): y for x, y in self.tensors.items() if x.startswith(prefix)}
+        return _part(self.tensors, name)
 
 
-def save_bundle(path: Path, card: BaseModel, **parts: dict[str, Tensor]) -> None:
+def save_bundle(path: Path, card: ModelCard, **parts: dict[str, Tensor]) -> None:
+    if isinstance(card.backbone, BackboneSpec) and card.backbone.tuning:
+        parts["backbone"] = safetensors.torch.load(card.backbone.tuning)
     halved = {
         f"{part}/{name}": (tensor.half() if tensor.is_floating_point() else tensor)
         .cpu()
@@ -43,7 +53,15 @@ def load_bundle(path: Path, card_type: type[Card]) -> Bundle[Card]:
     try:
         with safe_open(path, "pt") as file:
             card = card_type.model_validate_json((file.metadata() or {}).get("card", ""))
-        content = path.read_bytes()
+        tensors = safetensors.torch.load(path.read_bytes())
     except (OSError, SafetensorError, ValidationError) as error:
         raise InputError(f"{path} is not a paddyscan model of the right kind.") from error
-    return Bundle(card, safetensors.torch.load(content), version_of(path))
+    if (changes := _part(tensors, "backbone")) and isinstance(card.backbone, BackboneSpec):
+        tuned = card.backbone.model_copy(update={"tuning": safetensors.torch.save(changes)})
+        card = card.model_copy(update={"backbone": tuned})
+    return Bundle(card, tensors, version_of(path))
+
+
+def _part(tensors: dict[str, Tensor], name: str) -> dict[str, Tensor]:
+    prefix = f"{name}/"
+    return {x.removeprefix(prefix): y for x, y in tensors.items() if x.startswith(prefix)}

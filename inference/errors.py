@@ -8,7 +8,7 @@ class MediaError(InputError):
     The sentence and its values stay apart, so that a channel can translate it.
     """
 
-    def __init__(self, sentence: str, **values: object) -> None:
+    def __init__(self, sentence: str, **values: int | str) -> None:
         super().__init__(sentence.format(**values))
         self.sentence = sentence
         self.values = values

@@ -1,3 +1,4 @@
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -12,11 +13,24 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{secrets.token_hex(8)}{path.suffix}")
     try:
         yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
+        flush(draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def flush(*paths: Path) -> None:
+    """Make files, or the names in folders, outlast a power cut."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def visible_files(folder: Path) -> list[Path]:

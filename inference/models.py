@@ -1,13 +1,14 @@
 """The loaded models, sharing one pass of the backbone wherever they can."""
 
-from pathlib import Path
+import copy
+import threading
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from inference.labels import HEALTHY
 from inference.photo.classifier import Classifier
-from inference.registry import Registry, version_of
+from inference.registry import ModelPaths, version_of
 from inference.result import Opinion
 from inference.runtime import Tokeniser, load_tokeniser, pick_device
 from inference.tokens import BackboneSpec, Pixels, Tokens
@@ -20,24 +21,29 @@ CLASSIFIER_SAY = 0.75
 
 
 class Models:
-    def __init__(self, photo: Path, clip: Path, device: str) -> None:
+    """Threads may share it."""
+
+    def __init__(self, paths: ModelPaths, device: str, threads: int = 0) -> None:
+        """`threads` is for each pass of the backbone on a CPU; 0 takes every core."""
+        self._threads = threads
         self.device = pick_device(device)
-        self.classifier = Classifier.load(photo, self.device)
-        self._clip_path = clip
+        self.classifier = Classifier.load(paths.photo, self.device)
+        self._clip_path = paths.clip
         self._detector: Detector | None = None
         self._tokenisers: dict[BackboneSpec, Tokeniser] = {}
+        self._loading = threading.Lock()
 
-    @classmethod
-    def live(cls, registry: Registry, device: str) -> "Models":
-        return cls(registry.live_path("photo"), registry.live_path("clip"), device)
-
-    def follow(self, registry: Registry) -> None:
-        """Pick up a promotion or a rollback. The backbone stays loaded."""
-        if registry.live_version("photo") != self.classifier.version:
-            self.classifier = Classifier.load(registry.live_path("photo"), self.device)
-        self._clip_path = registry.live_path("clip")
-        if self._detector and self._detector.version != version_of(self._clip_path):
-            self._detector = None
+    def updated(self, paths: ModelPaths) -> "Models":
+        """After a promotion or a rollback. What has not changed stays loaded."""
+        models = copy.copy(self)
+        models._clip_path = paths.clip
+        if version_of(paths.photo) != self.classifier.version:
+            models.classifier = Classifier.load(paths.photo, self.device)
+            if models.classifier.card.backbone != self.classifier.card.backbone:
+                models._tokenisers = {}
+        if self._detector and self._detector.version != version_of(paths.clip):
+            models._detector = None
+        return models
 
     @property
     def detector(self) -> "Detector":
@@ -51,8 +57,9 @@ class Models:
         return f"{self.classifier.version}+{self.detector.version}"
 
     def tokenise(self, pixels: Pixels, spec: BackboneSpec) -> Tokens:
-        if spec not in self._tokenisers:
-            self._tokenisers[spec] = load_tokeniser(spec, self.device)
+        with self._loading:
+            if spec not in self._tokenisers:
+                self._tokenisers[spec] = load_tokeniser(spec, self.device, self._threads)
         return self._tokenisers[spec](pixels)
 
     def examine(self, pixels: Pixels) -> tuple[Opinion, "Detections"]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 from pydantic import BaseModel
@@ -14,6 +15,11 @@ from inference.files import replacing
 from inference.result import KINDS, Kind
 
 SHIPPED = Path(__file__).with_name("weights")
+
+
+class ModelPaths(NamedTuple):
+    photo: Path
+    clip: Path
 
 
 class Version(BaseModel, frozen=True):
@@ -48,8 +54,8 @@ class Registry:
         self._path = folder / "history.json"
 
     def history(self) -> History:
-        exists = self._path.exists()
-        return History.model_validate_json(self._path.read_bytes()) if exists else History()
+        """Shared between calls while the file is unchanged, so it must not be altered."""
+        return _history(self._path, _stamp(self._path)) if self._path.exists() else History()
 
     def base_path(self, kind: Kind) -> Path:
         """The operator's own model if they have one, or else the shipped one."""
@@ -82,6 +88,9 @@ class Registry:
     def live_path(self, kind: Kind) -> Path:
         return self.learnt_path(live.version) if (live := self.live(kind)) else self.base_path(kind)
 
+    def live_paths(self) -> ModelPaths:
+        return ModelPaths(*map(self.live_path, KINDS))
+
     def learnt_path(self, version: str) -> Path:
         return self._folder / "learnt" / f"{version}.safetensors"
 
@@ -95,7 +104,7 @@ class Registry:
 
     def record(self, kind: Kind, attempt: Attempt, promoted: Version | None) -> None:
         with FileLock(self._folder / "history.lock"):
-            history = self.history()
+            history = self.history().model_copy(deep=True)
             history.attempts[kind] = attempt
             if promoted:
                 others = (x for x in history.versions if x.version != promoted.version)
@@ -103,15 +112,15 @@ class Registry:
                 history.live[kind] = promoted.version
             self._write(history)
 
-    def use(self, version: str) -> Kind:
+    def use(self, version: str) -> None:
         for kind in KINDS:
             if version in (self.base_version(kind), *(x.version for x in self.usable(kind))):
                 with FileLock(self._folder / "history.lock"):
-                    history = self.history()
+                    history = self.history().model_copy(deep=True)
                     if kind in history.attempts:
                         history.live[kind] = version
                         self._write(history)
-                return kind
+                return
         raise InputError(f"There is no model version {version}. `paddyscan models` lists them.")
 
     def rollback_target(self) -> str | None:
@@ -127,10 +136,19 @@ class Registry:
 
 def version_of(path: Path) -> str:
     """Follows from the file's contents, so two models never share one."""
+    return _digest(path, _stamp(path))
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return _digest(path, status.st_mtime_ns, status.st_size)
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 @lru_cache(maxsize=16)
-def _digest(path: Path, _changed: int, _size: int) -> str:
+def _digest(path: Path, _changed: tuple[int, ...]) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+
+
+@lru_cache(maxsize=4)
+def _history(path: Path, _changed: tuple[int, ...]) -> History:
+    return History.model_validate_json(path.read_bytes())

@@ -10,6 +10,7 @@ KINDS: tuple[Kind, ...] = ("photo", "clip")
 Verdict = Literal["diagnosis", "unsure", "retake", "not_rice"]
 Flaw = Literal["blurred", "dark", "glare", "far"]
 Box = tuple[int, int, int, int]
+PRIVATE_FIELDS = {"signature", "needed"}
 
 
 class Record(BaseModel, frozen=True):
@@ -41,7 +42,7 @@ class Result(Opinion, frozen=True):
 
     def public(self) -> dict[str, Any]:
         """The documented JSON form."""
-        shown = self.model_dump(mode="json", exclude={"signature", "needed"}, exclude_none=True)
+        shown = self.model_dump(mode="json", exclude=PRIVATE_FIELDS, exclude_none=True)
         return shown | ({"candidates": self.candidates} if self.verdict == "unsure" else {})
 
 

@@ -1,11 +1,17 @@
 """Runs the backbone: half-precision torch on a GPU, 8-bit ONNX Runtime on a CPU."""
 
+import hashlib
 import logging
+import os
 import tempfile
+import threading
 import warnings
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 import platformdirs
 import torch
@@ -21,6 +27,7 @@ Tokeniser = Callable[[Pixels], Tokens]
 CACHE = platformdirs.user_cache_path("paddyscan")
 # Raise this whenever Backbone's output changes, so that no cached export or token is reused.
 BACKBONE_REVISION = 1
+GPU_BATCH = 16
 
 
 def pick_device(wanted: str) -> torch.device:
@@ -33,9 +40,14 @@ def pick_device(wanted: str) -> torch.device:
     return torch.device("cpu")
 
 
+def photos_at_once(device: torch.device) -> int:
+    return GPU_BATCH if device.type == "cuda" else min(8, os.cpu_count() or 1)
+
+
 def cache_name(spec: BackboneSpec) -> str:
     layers = "-".join(map(str, spec.layers))
-    return f"{spec.name.replace('/', '-')}.{layers}.r{BACKBONE_REVISION}"
+    tuned = f".{hashlib.sha256(spec.tuning).hexdigest()[:12]}" if spec.tuning else ""
+    return f"{spec.name.replace('/', '-')}{tuned}.{layers}.r{BACKBONE_REVISION}"
 
 
 def load_tokeniser(spec: BackboneSpec, device: torch.device, threads: int = 0) -> Tokeniser:
@@ -50,12 +62,35 @@ def torch_tokeniser(spec: BackboneSpec, device: torch.device) -> Tokeniser:
 
     backbone = Backbone(spec).to(device)
 
-    def tokenise(pixels: Pixels) -> Tokens:
+    def tokenise(pictures: list[Pixels]) -> list[Tokens]:
         with torch.no_grad(), torch.autocast(device.type, enabled=device.type == "cuda"):
-            tokens: Tokens = backbone(torch.tensor(pixels, device=device)[None])[0].cpu().numpy()
-        return tokens
+            return list(backbone(torch.from_numpy(np.stack(pictures)).to(device)).cpu().numpy())
 
-    return tokenise
+    return batching(tokenise)
+
+
+def batching(tokenise: Callable[[list[Pixels]], list[Tokens]]) -> Tokeniser:
+    """Whichever thread gets the device takes along all that came while it was busy."""
+    waiting: dict[tuple[int, ...], deque[tuple[Pixels, Future[Tokens]]]] = {}
+    device = threading.Lock()
+
+    def one(pixels: Pixels) -> Tokens:
+        queue, mine = waiting.setdefault(pixels.shape, deque()), Future[Tokens]()
+        queue.append((pixels, mine))
+        with device:
+            while not mine.done():
+                batch = [queue.popleft() for _ in range(min(len(queue), GPU_BATCH))]
+                try:
+                    tokens = tokenise([picture for picture, _ in batch])
+                except Exception as error:
+                    for _, future in batch:
+                        future.set_exception(error)
+                else:
+                    for (_, future), its in zip(batch, tokens, strict=True):
+                        future.set_result(its)
+        return mine.result()
+
+    return one
 
 
 def onnx_tokeniser(spec: BackboneSpec, threads: int = 0) -> Tokeniser:

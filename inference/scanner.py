@@ -28,7 +28,7 @@ from inference.media.drawing import (
 from inference.media.photos import WORKING_SIDE, Photo, read_photo, squeezed, write_photo
 from inference.models import Models
 from inference.photo.network import Look
-from inference.result import ClipResult, PhotoResult
+from inference.result import ClipResult, Kind, PhotoResult
 from inference.tokens import Pixels
 
 SMALLEST_REPLY = 640
@@ -39,9 +39,9 @@ class Scanner:
     def __init__(self, models: Models) -> None:
         self.models = models
 
-    def warm_up(self, clips: bool) -> None:
+    def warm_up(self, kind: Kind) -> None:
         blank = np.zeros((224, 224, 3), np.uint8)
-        if clips:
+        if kind == "clip":
             self.models.examine(blank)
         else:
             self._diagnose(Photo(Image.fromarray(blank), (224, 224)))
@@ -59,12 +59,12 @@ class Scanner:
     def answer_photo(self, path: Path, stem: Path, words: Words) -> PhotoResult:
         photo = read_photo(path)
         result, look = self._diagnose(photo)
-        write_photo(np.asarray(photo.image), _named(stem, outputs.CLEAN_PHOTO), 92)
+        write_photo(np.asarray(photo.image), outputs.named(stem, outputs.CLEAN_PHOTO), 92)
         labelled = self._labelled(_legible(photo), result, look, words)
-        write_photo(labelled, _named(stem, outputs.LABELLED_PHOTO), 80)
+        write_photo(labelled, outputs.named(stem, outputs.LABELLED_PHOTO), 80)
         return result
 
-    def draw_boxes(self, path: Path, out: Path, labels: Collection[str], words: Words) -> int:
+    def draw_boxes(self, path: Path, stem: Path, labels: Collection[str], words: Words) -> int:
         """Box the lesions of these labels on a photo, and count them."""
         photo, detector = read_photo(path), self.models.detector
         _, found = self.models.examine(squeezed(photo.image, detector.input_size(photo.size)))
@@ -80,7 +80,7 @@ class Scanner:
         if marked:
             names = (f"{word(x, words)}: {marked.count(x)}" for x in dict.fromkeys(marked))
             draw_banner(picture, "  ".join(names), colour_of(marked[0]))
-            write_photo(picture, out, 80)
+            write_photo(picture, outputs.named(stem, outputs.LABELLED_PHOTO), 80)
         return len(marked)
 
     def scan_clip(self, path: Path, out: Path | None, options: ClipOptions) -> ClipResult:
@@ -98,7 +98,7 @@ class Scanner:
         self, path: Path, stem: Path, words: Words, progress: Callable[[float], None]
     ) -> ClipResult:
         clip = Clip.open(path)
-        with zipfile.ZipFile(_named(stem, outputs.KEY_FRAMES), "w") as kept:
+        with zipfile.ZipFile(outputs.named(stem, outputs.KEY_FRAMES), "w") as kept:
 
             def keep(index: int, seconds: float, pixels: Pixels) -> None:
                 Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=88)
@@ -115,11 +115,13 @@ class Scanner:
                 frames[index] = np.array(frame.to_ndarray(format="rgb24"), np.uint8)
             progress(0.6 + 0.4 * index / result.frames)
 
-        out, size = _named(stem, outputs.LABELLED_CLIP), outputs.reply_size(clip.size)
+        out, size = outputs.named(stem, outputs.LABELLED_CLIP), outputs.reply_size(clip.size)
         write_labelled_clip(clip, result, out, size, encoding.SMALL, words, grab)
-        write_photo(stills(result, best_views, frames, words), _named(stem, outputs.STILLS), 80)
+        write_photo(
+            stills(result, best_views, frames, words), outputs.named(stem, outputs.STILLS), 80
+        )
         thumbnail = squeezed(Image.fromarray(frames[min(frames)]), outputs.fitted(size, 320, 320))
-        write_photo(thumbnail, _named(stem, outputs.THUMBNAIL), 80)
+        write_photo(thumbnail, outputs.named(stem, outputs.THUMBNAIL), 80)
         return result
 
     def _diagnose(self, photo: Photo) -> tuple[PhotoResult, Look]:
@@ -152,7 +154,3 @@ def _legible(photo: Photo) -> Pixels:
     return squeezed(
         photo.image, (round(photo.image.width * zoom), round(photo.image.height * zoom))
     )
-
-
-def _named(stem: Path, ending: str) -> Path:
-    return stem.with_name(stem.name + ending)

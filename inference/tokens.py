@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Pixels = NDArray[np.uint8]
 """RGB, shaped (height, width, 3)."""
@@ -18,6 +18,8 @@ class BackboneSpec(BaseModel, frozen=True, extra="forbid"):
     """A timm model name."""
     layers: tuple[int, ...]
     """The blocks or stages whose outputs are joined into one token."""
+    tuning: bytes = Field(b"", exclude=True, repr=False)
+    """What fine-tuning changed in the public weights, as safetensors."""
 
 
 DINOV2_SMALL = BackboneSpec(name="vit_small_patch14_dinov2.lvd142m", layers=(4, 8, 11))

@@ -47,16 +47,18 @@ def update(db: Database, farmer_id: int, **changes: object) -> Farmer:
 
 
 def erase(db: Database, farmer_id: int) -> None:
-    db.execute("DELETE FROM farmers WHERE id = ?", [farmer_id])
+    erase_again(db, farmer_id, get(db, farmer_id).created)
 
 
-def was_erased(db: Database, farmer_id: int) -> bool:
-    """False for an id that this database never gave out, as when it is new or restored."""
-    sql = (
-        "SELECT 1 FROM sqlite_sequence WHERE name = 'farmers' AND seq >= :id"
-        " AND NOT EXISTS (SELECT 1 FROM farmers WHERE id = :id)"
-    )
-    return db.execute(sql, {"id": farmer_id}).fetchone() is not None
+def erase_again(db: Database, farmer_id: int, joined: float) -> None:
+    """`joined` tells them from whoever has that id in another deployment's database."""
+    db.execute("DELETE FROM farmers WHERE id = ? AND created = ?", [farmer_id, joined])
+    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", [farmer_id, joined])
+
+
+def forgotten(db: Database) -> set[int]:
+    sql = "SELECT id FROM forgotten WHERE id NOT IN (SELECT id FROM farmers)"
+    return {row[0] for row in db.execute(sql)}
 
 
 def set_reachable(db: Database, channel: str, account: str, reachable: bool) -> None:

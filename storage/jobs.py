@@ -57,6 +57,10 @@ def pending(db: Database, after: int = 0) -> list[Job]:
     return [Job(**row) for row in rows]
 
 
+def count_pending(db: Database) -> int:
+    return int(db.execute("SELECT count(*) FROM jobs WHERE state = 'pending'").fetchone()[0])
+
+
 def any_pending(db: Database, case_id: int) -> bool:
     sql = "SELECT 1 FROM jobs WHERE case_id = ? AND state = 'pending' AND task = 'scan'"
     return db.execute(sql, [case_id]).fetchone() is not None

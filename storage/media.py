@@ -2,8 +2,17 @@
 
 import secrets
 import shutil
+from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+
+class StoredFile(NamedTuple):
+    path: Path
+    bytes: int
+    written: float
 
 
 class Media:
@@ -24,6 +33,14 @@ class Media:
 
     def files(self, stem: str) -> list[Path]:
         return sorted(self._kept.glob(f"{stem}*"))
+
+    def by_stem(self) -> dict[str, list[StoredFile]]:
+        stored = defaultdict(list)
+        for path in self._kept.glob("*/*"):
+            with suppress(FileNotFoundError):
+                stem, status = f"{path.parent.name}/{path.name.partition('.')[0]}", path.stat()
+                stored[stem].append(StoredFile(path, status.st_size, status.st_mtime))
+        return stored
 
     def remove(self, stem: str) -> None:
         for path in self.files(stem):

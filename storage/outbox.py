@@ -37,6 +37,10 @@ def of_channel(db: Database, channel: str, after: int) -> list[Letter]:
     return _select(db, "channel = ? AND id > ?", channel, after)
 
 
+def count(db: Database, channel: str) -> int:
+    return int(db.execute("SELECT count(*) FROM outbox WHERE channel = ?", [channel]).fetchone()[0])
+
+
 def of_farmer(db: Database, farmer_id: int, after: int = 0) -> list[Letter]:
     return _select(db, "farmer_id = ? AND id > ?", farmer_id, after)
 

@@ -49,6 +49,16 @@ def with_stem(db: Database, stem: str) -> Scan | None:
     return next(iter(_select(db, "stem", stem)), None)
 
 
+def awaited_stems(db: Database) -> set[str]:
+    """Of cases that are owed an answer, by us or by an expert whom their farmer asked."""
+    sql = (
+        "SELECT stem FROM scans WHERE case_id IN (SELECT id FROM cases WHERE open"
+        " UNION SELECT case_id FROM reviews WHERE asked AND done IS NULL"
+        " UNION SELECT case_id FROM outbox WHERE channel = 'telegram')"
+    )
+    return {row[0] for row in db.execute(sql)}
+
+
 def _select(db: Database, column: str, value: object) -> list[Scan]:
     scans = []
     for row in list(db.query(f"SELECT * FROM scans WHERE {column} = ? ORDER BY job_id", [value])):

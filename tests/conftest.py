@@ -1,15 +1,19 @@
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import asynccontextmanager, closing
+from pathlib import Path
 
 import aiohttp
 import hypothesis
 import pytest
+from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
 from bot.chat.turn import Desk
-from bot.lanes import Lanes
+from bot.lanes.pair import Lanes
 from bot.server import running
 from bot.settings import Settings
 from storage.database import connect
@@ -17,6 +21,7 @@ from storage.media import Media
 from tests.support import toys
 from tests.support.bot_api import TOKEN, BotApi, Person
 from tests.support.chat import ADMIN, Chatter
+from tests.support.processes import Process
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -32,6 +37,18 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=3, help="How often test_kills.py kills.")
+
+
+def pytest_configure(config):
+    """A cache of the run's own, so that every run really exports the backbone and trains."""
+    if not hasattr(config, "workerinput"):
+        cache = tempfile.TemporaryDirectory()
+        config.add_cleanup(cache.cleanup)
+        os.environ.update(XDG_CACHE_HOME=cache.name, HF_HOME=HF_HOME)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_real_settings():
     with pytest.MonkeyPatch.context() as patch:
@@ -44,14 +61,12 @@ def _no_real_settings():
 def paddyscan(tmp_path_factory):
     """Runs the command, away from any real `.env` file or data folder."""
     home = tmp_path_factory.mktemp("home")
-    # A cache of its own, so that every run really exports the backbone and trains.
-    caches = {"XDG_CACHE_HOME": str(home / "cache"), "HF_HOME": HF_HOME}
 
     def run(*arguments, expect=0, **settings):
         named = {f"PADDYSCAN_{k.upper()}": str(v) for k, v in ({"data": home} | settings).items()}
         command = [sys.executable, "-m", "bot", *map(str, arguments)]
         done = subprocess.run(
-            command, cwd=home, env=os.environ | caches | named, capture_output=True, text=True
+            command, cwd=home, env=os.environ | named, capture_output=True, text=True
         )
         assert done.returncode == expect, done.stderr
         return done
@@ -65,21 +80,25 @@ def toy_dataset(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def toy_data(paddyscan, toy_dataset, tmp_path_factory):
-    """A data folder whose models the real commands trained on drawn leaves."""
-    data = tmp_path_factory.mktemp("toy")
-    for kind, steps in (("photo", 120), ("clip", 300)):
-        out = data / "models" / f"{kind}.safetensors"
-        paddyscan("train", kind, toy_dataset, "--side", 112, "--steps", steps, "--out", out)
+def toy_data(paddyscan, toy_dataset):
+    """A data folder whose models the real commands trained on drawn leaves, once for all."""
+    data = Path(os.environ["XDG_CACHE_HOME"], "toy")
+    recipes = {"photo": ("--recipe", "frozen", "--steps", 120), "clip": ("--steps", 300)}
+    with FileLock(data.with_suffix(".lock")):
+        for kind, options in recipes.items():
+            if not (out := data / "models" / f"{kind}.safetensors").exists():
+                paddyscan(
+                    "train", kind, toy_dataset, "--side", 112, *options, "--out", out, data=data
+                )
     return data
 
 
 @pytest.fixture(scope="session")
 async def lanes(toy_data):
-    lanes = Lanes(Settings(data=toy_data))
+    lanes = Lanes.of(Settings(data=toy_data))
     await lanes.start()
     yield lanes
-    lanes.stop()
+    await lanes.stop()
 
 
 @pytest.fixture
@@ -93,12 +112,35 @@ async def api():
 @pytest.fixture
 def serve(api, lanes, tmp_path):
     @asynccontextmanager
-    async def start(**changes):
+    async def start(lanes=lanes, **changes):
         given = {"telegram_token": TOKEN, "telegram_api": api.url, "admins": [ADMIN], "port": 0}
-        async with running(Settings(data=tmp_path / "data", **given | changes), lanes, 1) as server:
+        async with running(
+            Settings(**{"data": tmp_path / "data"} | given | changes), lanes, 1
+        ) as server:
             yield server
 
     return start
+
+
+@pytest.fixture
+def data(toy_data, tmp_path):
+    """A data folder that has the toy models and nothing else."""
+    shutil.copytree(toy_data / "models", tmp_path / "data/models")
+    return tmp_path / "data"
+
+
+@pytest.fixture
+async def launch(tmp_path):
+    """Starts the real command in the background."""
+    started = []
+
+    async def start(*arguments, **settings):
+        started.append(await Process.start(tmp_path, *arguments, **settings))
+        return started[-1]
+
+    yield start
+    for process in started:
+        await process.kill()
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from tests.support.shared import SHARED, needs_shared
 
 @pytest.fixture(scope="module")
 def scanner(tmp_path_factory):
-    return Scanner(Models.live(Registry(tmp_path_factory.mktemp("none")), "auto"))
+    return Scanner(Models(Registry(tmp_path_factory.mktemp("none")).live_paths(), "auto"))
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sqlite_utils import Database
 
 from storage import farmers
 from storage.database import connect, transaction
@@ -15,6 +16,16 @@ def test_a_database_is_migrated_once_and_uses_wal(tmp_path):
     with closing(connect(tmp_path / "a.db")) as db:
         assert (db.journal_mode, list(migrations.pending(db))) == ("wal", [])
         assert farmers.find(db, "telegram", "1").name == "Rina"
+
+
+def test_a_database_of_the_first_release_opens_whole(tmp_path):
+    with closing(Database(tmp_path / "a.db")) as db:
+        migrations.apply(db, stop_before="forgotten_farmers")
+        rina, gone, karim = (farmers.add(db, "telegram", x, x, "bn") for x in "123")
+        db.execute("DELETE FROM farmers WHERE id = ?", [gone.id])
+    with closing(connect(tmp_path / "a.db")) as db:
+        assert [farmers.get(db, x.id) for x in (rina, karim)] == [rina, karim]
+        assert farmers.forgotten(db) == {gone.id}
 
 
 def test_a_failed_transaction_leaves_nothing(desk):
@@ -43,5 +54,5 @@ def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, desk)
     assert all(desk.db[table].count for table in kept)
     farmers.erase(desk.db, 1)
     assert not any(desk.db[table].count for table in kept)
-    assert farmers.was_erased(desk.db, 1) and not farmers.was_erased(desk.db, 2)
+    assert farmers.forgotten(desk.db) == {1}
     assert farmers.add(desk.db, "telegram", "5", "", "en").id == 2

@@ -147,9 +147,13 @@ def _found(opinion: Opinion) -> dict[str, int]:
 
 def _album_picture(
     turn: Turn, results: dict[str, PhotoResult], shared: Opinion | None
-) -> Attachment:
+) -> Attachment | None:
     """The most telling photo under the shared opinion, or else all of them, each with its own."""
     media = turn.desk.media
+    # A photo can be added to a case so old that its first pictures have been deleted.
+    results = {x: y for x, y in results.items() if media.path(x + outputs.LABELLED_PHOTO).exists()}
+    if not results:
+        return None
 
     def labelled(stem: str) -> Pixels:
         return np.array(read_photo(media.path(stem + outputs.LABELLED_PHOTO)).image)

@@ -22,7 +22,7 @@ class Answer(BaseModel, frozen=True):
     files: int
     found: dict[str, int]
     """The model's findings, main one first, each with its count of lesions or photos."""
-    picture: Attachment
+    picture: Attachment | None
     stills: Attachment | None = None
 
 

@@ -15,6 +15,8 @@ from storage.jobs import Job
 QUICK_SECONDS = 0.7
 """Most photos are answered before this, and need no sign of life."""
 ACTION_SECONDS = 4
+MOST_CHATS = 20
+"""Signs of life count against Telegram's 30 calls a second, and must not crowd answers out."""
 
 
 class ProgressDisplay:
@@ -32,7 +34,8 @@ class ProgressDisplay:
 
     async def _show(self, job: Job, progress: Progress) -> None:
         await asyncio.sleep(QUICK_SECONDS)
-        while job.chat in self._busy_chats:  # One display serves a whole album.
+        # One display serves a whole album.
+        while job.chat in self._busy_chats or len(self._busy_chats) >= MOST_CHATS:
             await asyncio.sleep(1)
         self._busy_chats.add(job.chat)
         note: Message | None = None

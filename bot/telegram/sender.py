@@ -9,7 +9,7 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, TimedOut
 
 from bot.chat.messages import Message
 from bot.chat.turn import TELEGRAM
-from bot.service import Service, Tasks
+from bot.service import Service, Tasks, until_stored
 from bot.telegram.rendering import deliver
 from bot.telegram.retrying import is_safe_to_resend, persistently
 from storage import farmers, outbox
@@ -44,7 +44,9 @@ class Sender:
             try:
                 await persistently(is_safe_to_resend)(self._attempt, letter.id)
             except Forbidden:
-                await store.write(farmers.set_reachable, TELEGRAM, chat, False)
+                await until_stored(
+                    lambda: store.write(farmers.set_reachable, TELEGRAM, chat, False)
+                )
             except TimedOut:
                 log.warning(
                     "Message %s timed out. It may have arrived, so it stays sent.", letter.id
@@ -65,5 +67,5 @@ class Sender:
                 return
             except ChatMigrated as moved:
                 old, new = letter.envelope.chat, str(moved.new_chat_id)
-                await self._service.store.write(outbox.move_chat, old, new)
+                await until_stored(lambda: self._service.store.write(outbox.move_chat, old, new))
         await self._attempt(letter_id)

@@ -12,8 +12,11 @@ from yarl import URL
 from bot.chat.language import supported
 from bot.chat.messages import Content, Incoming
 from bot.chat.turn import API, WEB
+from bot.service import cannot_store_yet
 from bot.settings import Settings, is_loopback
 
+WEBHOOK_PATH = "/telegram"
+"""It checks Telegram's secret instead of the key."""
 _BROWSER_COOKIE, _KEY_COOKIE = "paddyscan", "paddyscan_key"
 _COOKIE_SECONDS = 400 * 86400
 _HEADERS = {
@@ -36,7 +39,7 @@ def guard(settings: Settings) -> Middleware:
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            if request.path != "/healthz":
+            if request.path not in ("/healthz", WEBHOOK_PATH):
                 _check(request, key)
             if key and request.path == "/" and "key" in request.query:
                 response: web.StreamResponse = web.Response(status=303, headers={"Location": "/"})
@@ -47,6 +50,10 @@ def guard(settings: Settings) -> Middleware:
             response = _error(rejection.status, rejection.sentence)
         except web.HTTPClientError as error:
             response = _error(error.status, f"{error.reason}.")
+        except Exception as error:
+            if not cannot_store_yet(error):
+                raise
+            response = _error(507, "The server cannot store anything just now. Try again later.")
         response.headers.update(_HEADERS)
         return response
 

@@ -1,14 +1,16 @@
 """The routes."""
 
 from aiohttp import web
+from prometheus_client.aiohttp import make_aiohttp_handler
 
-from bot.chat.turn import API
-from bot.lanes import Lanes
+from bot.chat.turn import API, TELEGRAM
+from bot.lanes.pair import Lanes
 from bot.service import Service
 from bot.web.access import guard, sender
 from bot.web.api import Api
+from bot.web.openapi import description
 from bot.web.page import STATIC, Page
-from storage import farmers
+from storage import farmers, jobs, outbox
 
 _STEM = r"{stem:\d+/[0-9a-f]{32}}"
 
@@ -16,6 +18,16 @@ _STEM = r"{stem:\d+/[0-9a-f]{32}}"
 def make_app(service: Service, lanes: Lanes) -> web.Application:
     async def health(_request: web.Request) -> web.Response:
         return web.json_response({"ready": lanes.ready}, status=200 if lanes.ready else 503)
+
+    async def metrics(request: web.Request) -> web.StreamResponse:
+        meters, store = service.meters, service.store
+        meters.ready.set(lanes.ready)
+        meters.pending_jobs.set(await store.read(jobs.count_pending))
+        meters.unsent.set(await store.read(outbox.count, TELEGRAM))
+        return await make_aiohttp_handler(meters.registry)(request)
+
+    async def openapi(_request: web.Request) -> web.Response:
+        return web.json_response(description())
 
     async def media(request: web.Request) -> web.StreamResponse:
         """A browser's files are for it alone; a program's, for whoever it gives the link to."""
@@ -38,6 +50,8 @@ def make_app(service: Service, lanes: Lanes) -> web.Application:
             web.post("/chat", page.say),
             web.post("/chat/files", page.upload),
             web.get("/healthz", health),
+            web.get("/metrics", metrics),
+            web.get("/openapi.json", openapi),
             web.post("/api/scans", api.scan),
             web.post(f"/api/scans/{_STEM}/feedback", api.feedback),
             web.get("/api/report", api.report),

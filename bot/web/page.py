@@ -15,7 +15,7 @@ from bot.chat.conversation import TYPED_ANSWERS, converse
 from bot.chat.language import _, speaking
 from bot.chat.messages import Content, Incoming, Place, Stray, Tap, Text
 from bot.chat.turn import WEB, Desk
-from bot.lanes import Lanes
+from bot.lanes.pair import Lanes
 from bot.service import Service
 from bot.web import uploads
 from bot.web.access import Rejection, identify_browser, incoming, sender

@@ -1,5 +1,6 @@
 """Receives files as a stream and makes each a job."""
 
+import asyncio
 import secrets
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from aiohttp.http import HttpProcessingError
 from bot.chat.messages import Upload
 from bot.service import Service
 from bot.web.access import Rejection, incoming
+from inference.files import flush
 from inference.media import limits
 from inference.media.kinds import too_many_bytes
 
@@ -21,6 +23,7 @@ async def submit(request: web.Request, service: Service, most: int) -> dict[int,
     accepted = {}
     try:
         await _receive(request, service, waiting, most)
+        await asyncio.to_thread(flush, *waiting, next(iter(waiting)).parent)
         album = secrets.token_hex(8) if len(waiting) > 1 else None
         for path in list(waiting):
             outcome = await service.handle(incoming(request, Upload(path.name, album)))

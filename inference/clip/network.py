@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 import torch
-from pydantic import BaseModel
 from torch import Tensor, nn
 from torchvision.models.detection import FasterRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
@@ -11,6 +10,7 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHe
 from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import MultiScaleRoIAlign, nms
 
+from inference.bundle import ModelCard
 from inference.tokens import TOKEN_SCALE, BackboneSpec
 
 CELL = 16
@@ -19,9 +19,8 @@ _SHAPES = (0.2, 0.45, 1.0, 2.2, 5.0)
 _SAME_LESION_IOU = 0.4
 
 
-class DetectorCard(BaseModel, frozen=True, extra="forbid"):
+class DetectorCard(ModelCard, frozen=True, extra="forbid"):
     kind: Literal["clip"] = "clip"
-    labels: tuple[str, ...]
     backbone: BackboneSpec | str
     """A frozen backbone whose tokens are read, or the name of a trunk that is in the file."""
     depth: int
@@ -29,8 +28,6 @@ class DetectorCard(BaseModel, frozen=True, extra="forbid"):
     """It was trained on squares of this side."""
     threshold: float
     """Lesions that score lower are not reported."""
-    learnt_from: frozenset[str] = frozenset()
-    """The keys of the local cases that it trained on."""
 
 
 class TokenPyramid(nn.Module):

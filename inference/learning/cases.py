@@ -13,6 +13,7 @@ from inference.training.dataset import LabelledBox
 
 MOST_FROM_ONE_FARMER = 8.0
 """All of one farmer's taps weigh at most as much as this many reviewed cases."""
+HELD_OUT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,9 @@ def groups_of(cases: Sequence[LocalCase], repeats: NDArray[np.bool_]) -> NDArray
     """Cases that must stay on one side of any split: one farmer's, and repeats of one shot."""
     farmers = np.array([np.nan if case.farmer is None else case.farmer for case in cases])
     return np.asarray(connected_components(repeats | (farmers[:, None] == farmers))[1])
+
+
+def held_out_groups(groups: NDArray[np.int32], seen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which cases to judge on: whole groups, and none with a case that the live model has seen."""
+    unseen = np.random.default_rng(0).permutation(np.setdiff1d(groups, groups[seen]))
+    return np.isin(groups, unseen[: round(HELD_OUT_SHARE * len(set(groups)))])

@@ -1,7 +1,6 @@
 """Fine-tunes the detector on local boxes, replaying the operator's boxed reference set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,15 @@ from inference.bundle import save_bundle
 from inference.clip.detector import Detector
 from inference.errors import InputError
 from inference.evaluation.box_metrics import average_precision, detections
-from inference.learning.cases import LocalCase, groups_of
-from inference.learning.gate import CHANCE, CLEARLY_WORSE, MOST_FORGOTTEN, Decision, Reason
+from inference.learning.cases import LocalCase, groups_of, held_out_groups
+from inference.learning.gate import (
+    CHANCE,
+    CLEARLY_WORSE,
+    FEWEST_GROUPS,
+    MOST_FORGOTTEN,
+    Decision,
+    Reason,
+)
 from inference.media.photos import read_photo, squeezed
 from inference.registry import Registry
 from inference.runtime import pick_device
@@ -22,7 +28,6 @@ from inference.training.views import View
 
 STEPS_A_CASE, MOST_STEPS = 4, 600
 MOST_REPLAYED, MOST_GATED = 600, 300
-HELD_OUT_SHARE = 0.3
 RESAMPLES = 100
 
 
@@ -35,7 +40,7 @@ def learn_boxes(
     cases = [case for case in cases if all(box.label in card.labels for box in case.boxes)]
     local = _split(cases, live.card.learnt_from)
     training, held_out = ([x for x in local if x.split == split] for split in ("train", "val"))
-    if len({sample.group for sample in held_out}) < 5 or not training:
+    if len({sample.group for sample in held_out}) < FEWEST_GROUPS or not training:
         return Decision("too_few", len(cases))
     replayed, gated = _reference(reference, card.labels)
 
@@ -82,14 +87,11 @@ def _split(cases: Sequence[LocalCase], learnt: frozenset[str]) -> list[Sample]:
     thumbnails = [squeezed(read_photo(case.path, 64).image, (16, 16)).ravel() for case in cases]
     repeats = np.atleast_2d(np.corrcoef(np.array(thumbnails, float)) > 0.97)
     groups = groups_of(cases, repeats)
-    seen = {group for group, case in zip(groups, cases, strict=True) if case.key in learnt}
-    unseen = np.random.default_rng(0).permutation(sorted(set(groups) - seen))
-    held_out = set(unseen[: round(HELD_OUT_SHARE * len(set(groups)))])
-    samples = (
-        Sample(x.path, x.key, x.label, "local", str(y), "train", x.boxes)
-        for x, y in zip(cases, groups, strict=True)
-    )
-    return [replace(x, split="val") if int(x.group) in held_out else x for x in samples]
+    held_out = held_out_groups(groups, np.array([case.key in learnt for case in cases]))
+    return [
+        Sample(x.path, x.key, x.label, "local", str(group), "val" if held else "train", x.boxes)
+        for x, group, held in zip(cases, groups, held_out, strict=True)
+    ]
 
 
 def _reference(folder: Path, labels: Sequence[str]) -> tuple[list[Sample], list[Sample]]:

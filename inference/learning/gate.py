@@ -13,6 +13,7 @@ Reason = Literal[
     "promoted", "too_few", "no_reference", "no_gain", "inconsistent", "class_worse", "forgets"
 ]
 FEWEST_NEW = 20
+FEWEST_GROUPS = 5
 CHANCE = 0.02
 """A gain counts if luck alone would give it less often than this."""
 LEAST_ACCURACY = 0.45

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from inference.bundle import load_bundle
 from inference.errors import MediaError
 from inference.labels import NOT_RICE
 from inference.learning.cases import LocalCase, groups_of, weights_of
-from inference.learning.gate import Comparison, Decision, decide
+from inference.learning.gate import FEWEST_GROUPS, Comparison, Decision, decide
 from inference.media.photos import read_photo, squeezed
 from inference.photo.classifier import Classifier, PhotoCard
 from inference.photo.combining import SAME_SHOT
@@ -31,11 +31,12 @@ from inference.training.calibrating import Trial, calibrate
 from inference.training.photo_trainer import save_photo_model
 from inference.training.reference import Reference, widened
 
-FOLDS = 5
 STIFFNESS = 0.01
 REPLAY = 0.2
 """What keeping its answer for one training photo weighs, against one reviewed local case."""
 _CPU = torch.device("cpu")
+Seen = tuple[Tensor, Tensor]
+"""The heads' logits for a photo, and its descriptor."""
 
 
 @dataclass(frozen=True)
@@ -72,113 +73,146 @@ class Base:
         )
 
 
+@dataclass(frozen=True)
+class Rival:
+    """The live model on the local cases."""
+
+    said: NDArray[np.str_]
+    seen: NDArray[np.bool_]
+    """It trained on these, and cannot be made to answer as if it had not."""
+
+
 def learn_photos(
     registry: Registry, cases: Sequence[LocalCase], device: str, out: Path
 ) -> Decision:
-    base = Base.load(registry.base_path("photo"))
-    live = Classifier.load(registry.live_path("photo"), _CPU)
-    base = base.knowing({*live.card.labels, *(case.label for case in cases)})
-    card = base.classifier.card
-    tokenise = load_tokeniser(card.backbone, pick_device(device), threads=1)
-
-    def look_at(case: LocalCase) -> tuple[Tensor, Tensor] | None:
-        try:
-            pixels = squeezed(read_photo(case.path).image, (card.side, card.side))
-        except MediaError:  # Its farmer has asked to be forgotten meanwhile.
-            return None
-        look = base.classifier.look(tokenise(pixels))
-        return look.base_logits, look.descriptor
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        looks = list(tqdm(pool.map(look_at, cases), "Reading cases", len(cases), disable=None))
-    kept = [case for case, look in zip(cases, looks, strict=True) if look]
-    decision, candidate = Lesson(base, kept, list(filter(None, looks))).learn(live)
+    lesson, rival = Lesson.against_live(registry, cases, pick_device(device))
+    decision, candidate = lesson.learn(rival)
     if candidate:
-        save_photo_model(out, candidate, base.reference)
+        save_photo_model(out, candidate, lesson.base.reference)
     return decision
 
 
-class Lesson:
-    """`looks` holds the base model's logits and descriptor for each case."""
+def labels_given(
+    classifier: Classifier, paths: Sequence[Path], device: torch.device
+) -> NDArray[np.str_]:
+    classes = [*classifier.card.labels, NOT_RICE]
+    return np.array(
+        [
+            _said(classifier.network.read(x[0][None], x[1][None]), classes)[0] if x else ""
+            for x in _looks(classifier, paths, device)
+        ]
+    )
 
-    def __init__(
-        self, base: Base, cases: Sequence[LocalCase], looks: Sequence[tuple[Tensor, Tensor]]
-    ) -> None:
-        self._base, self._cases = base, cases
+
+def _looks(
+    classifier: Classifier, paths: Sequence[Path], device: torch.device
+) -> list[Seen | None]:
+    card = classifier.card
+    tokenise = load_tokeniser(card.backbone, device, threads=1)
+
+    def look_at(path: Path) -> Seen | None:
+        try:
+            pixels = squeezed(read_photo(path).image, (card.side, card.side))
+        except MediaError:  # Its farmer has asked to be forgotten meanwhile.
+            return None
+        look = classifier.look(tokenise(pixels))
+        return look.base_logits, look.descriptor
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(tqdm(pool.map(look_at, paths), "Reading cases", len(paths), disable=None))
+
+
+class Lesson:
+    def __init__(self, base: Base, cases: Sequence[LocalCase], looks: Sequence[Seen]) -> None:
+        self.base, self.cases = base, cases
         self._logits, self._descriptors = map(torch.stack, zip(*looks, strict=True))
         self._classes = torch.tensor([base.classes.index(case.label) for case in cases])
         repeats = (likeness(self._descriptors, self._descriptors) >= SAME_SHOT).numpy() | np.eye(
             len(cases), dtype=bool
         )
-        self._weights, self._groups = weights_of(cases, repeats), groups_of(cases, repeats)
+        self.weights, self.groups = weights_of(cases, repeats), groups_of(cases, repeats)
 
-    def learn(self, live: Classifier) -> tuple[Decision, Classifier | None]:
-        if len(set(self._groups)) < FOLDS:
-            return Decision("too_few", len(self._cases)), None
-        everything = np.arange(len(self._cases))
-        candidate = self._network(everything)
-        held_out, live_said = self._cross_validate(live)
-        labels, classes = np.array([case.label for case in self._cases]), self._base.classes
+    @classmethod
+    def against_live(
+        cls, registry: Registry, cases: Sequence[LocalCase], device: torch.device
+    ) -> tuple["Lesson", Rival]:
+        live = Classifier.load(registry.live_path("photo"), _CPU)
+        base = Base.load(registry.base_path("photo"))
+        base = base.knowing({*live.card.labels, *(case.label for case in cases)})
+        looks = _looks(base.classifier, [case.path for case in cases], device)
+        kept = [case for case, look in zip(cases, looks, strict=True) if look]
+        lesson = cls(base, kept, list(filter(None, looks)))
+        if live.card.backbone == base.classifier.card.backbone:
+            return lesson, lesson.rival(live)
+        seen = np.array([case.key in live.card.learnt_from for case in kept])
+        return lesson, Rival(labels_given(live, [case.path for case in kept], device), seen)
+
+    def rival(self, live: Classifier) -> Rival:
+        """For a live model on the base's heads. What it has learnt is learnt again by folds."""
+        base_labels, classes = self.base.classifier.card.labels, [*live.card.labels, NOT_RICE]
+        columns = [base_labels.index(x) for x in live.card.labels]
+        readings = live.network.read(self._logits[:, [*columns, -1]], self._descriptors)
+        said = _said(readings, classes).astype(object)
+        its_own = np.array([case.key in live.card.learnt_from for case in self.cases])
+        for train, test in self._folds():
+            if len(known := test[its_own[test]]):
+                again = self._network(train[its_own[train]])
+                said[known] = _said(self._read(again, known), self.base.classes)
+        return Rival(said.astype(str), np.zeros(len(said), bool))
+
+    def learn(self, rival: Rival) -> tuple[Decision, Classifier | None]:
+        fair = ~np.isin(self.groups, self.groups[rival.seen])
+        if len(set(self.groups[fair])) < FEWEST_GROUPS:
+            return Decision("too_few", len(self.cases)), None
+        candidate, readings = self._network(np.arange(len(self.cases))), dict[int, Reading]()
+        for train, test in self._folds():
+            readings |= zip(test, self._read(self._network(train), test), strict=True)
+        held_out = [readings[number] for number in range(len(self.cases))]
+        labels, classes = np.array([case.label for case in self.cases]), self.base.classes
         local = Comparison(
             labels,
-            live_said == labels,
+            rival.said == labels,
             _said(held_out, classes) == labels,
-            self._weights,
-            self._groups,
+            self.weights * fair,
+            self.groups,
         )
-        reviewed = np.array([case.reviewed for case in self._cases])
+        reviewed = np.array([case.reviewed for case in self.cases])
         decision = decide(local, reviewed, self._on_reference(candidate))
         if decision.reason != "promoted":
             return decision, None
-        trials = self._base.reference.trials(candidate, classes) + [
+        trials = self.base.reference.trials(candidate, classes) + [
             Trial(reading, case.label, "reviewed" if case.reviewed else "tapped")
-            for reading, case, weight in zip(held_out, self._cases, self._weights, strict=True)
+            for reading, case, weight in zip(held_out, self.cases, self.weights, strict=True)
             # Drawn by weight, so that one farmer cannot steer the thresholds either.
             if weight
             >= case.trust * (int(hashlib.sha256(case.key.encode()).hexdigest()[:4], 16) + 1) / 2**16
         ]
-        card = self._base.classifier.card
+        card = self.base.classifier.card
         changes = {
             "calibration": calibrate(trials, card.labels, card.calibration.single_source),
-            "learnt_from": frozenset(case.key for case in self._cases),
+            "learnt_from": frozenset(case.key for case in self.cases),
         }
         return decision, Classifier(card.model_copy(update=changes), candidate)
 
-    def _cross_validate(self, live: Classifier) -> tuple[list[Reading], NDArray[np.str_]]:
-        """For each case, the reading of a candidate that lacked it, and the live model's label."""
-        classes = self._base.classes
-        its_own = np.array([case.key in live.card.learnt_from for case in self._cases])
-        live_said = _said(self._read_by(live), [*live.card.labels, NOT_RICE]).astype(object)
-        readings: dict[int, Reading] = {}
-        for train, test in GroupKFold(FOLDS).split(self._groups, groups=self._groups):
-            readings |= zip(test, self._read(self._network(train), test), strict=True)
-            # Where the live model has learnt a case, it is learnt again without that fold.
-            if len(known := test[its_own[test]]):
-                live_said[known] = _said(
-                    self._read(self._network(train[its_own[train]]), known), classes
-                )
-        return [readings[number] for number in range(len(self._cases))], live_said
-
-    def _read_by(self, live: Classifier) -> list[Reading]:
-        base_labels = self._base.classifier.card.labels
-        columns = [base_labels.index(x) for x in live.card.labels]
-        return live.network.read(self._logits[:, [*columns, -1]], self._descriptors)
+    def _folds(self) -> Iterable[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        enough = len(set(self.groups)) >= FEWEST_GROUPS
+        return GroupKFold(FEWEST_GROUPS).split(self.groups, groups=self.groups) if enough else ()
 
     def _read(self, network: PhotoNetwork, rows: NDArray[np.intp]) -> list[Reading]:
         return network.read(self._logits[rows], self._descriptors[rows])
 
     def _on_reference(self, candidate: PhotoNetwork) -> Comparison:
-        reference, classes = self._base.reference, self._base.classes
+        reference, classes = self.base.reference, self.base.classes
         labels = np.array(classes)[reference.val_classes.numpy()]
         before, after = (
             _said(network.read(reference.val_logits, reference.val_descriptors), classes) == labels
-            for network in (self._base.classifier.network, candidate)
+            for network in (self.base.classifier.network, candidate)
         )
         return Comparison(labels, before, after, np.ones(len(labels)), np.arange(len(labels)))
 
     def _network(self, rows: NDArray[np.intp]) -> PhotoNetwork:
-        network = copy.deepcopy(self._base.classifier.network)
-        if len(rows := rows[self._weights[rows] > 0]):
+        network = copy.deepcopy(self.base.classifier.network)
+        if len(rows := rows[self.weights[rows] > 0]):
             network.local_say = self._fit(rows)
             network.memory = torch.cat([network.memory, self._descriptors[rows]])
             network.memory_classes = torch.cat(
@@ -188,15 +222,15 @@ class Lesson:
 
     def _fit(self, rows: NDArray[np.intp]) -> Tensor:
         """Kernel logistic regression on top of the heads, held still on the training set."""
-        descriptors, old_logits = self._descriptors[rows], self._base.reference.replay_logits
+        descriptors, old_logits = self._descriptors[rows], self.base.reference.replay_logits
         local = closeness(descriptors, descriptors)
         strengths, axes = (x[..., -400:] for x in torch.linalg.eigh(local))
         basis: Tensor = axes * strengths.clamp(min=1e-3).rsqrt()
         local, old = (
             local @ basis,
-            closeness(self._base.classifier.network.memory, descriptors) @ basis,
+            closeness(self.base.classifier.network.memory, descriptors) @ basis,
         )
-        weights, old_chances = torch.tensor(self._weights[rows]).float(), old_logits.softmax(1)
+        weights, old_chances = torch.tensor(self.weights[rows]).float(), old_logits.softmax(1)
         say = torch.zeros(basis.shape[1], old_logits.shape[1], requires_grad=True)
         optimiser = torch.optim.LBFGS([say], max_iter=60, line_search_fn="strong_wolfe")
 

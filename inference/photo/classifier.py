@@ -7,32 +7,30 @@ from typing import Literal
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel
 from torch import Tensor
 
-from inference.bundle import load_bundle
+from inference.bundle import ModelCard, load_bundle
 from inference.photo.calibration import Calibration
-from inference.photo.head import make_head
+from inference.photo.head import make_heads
 from inference.photo.network import Look, PhotoNetwork
 from inference.photo.quality import HOPELESS, HOPELESS_FRAME, POOR, flaw_of, has_plant_colour
 from inference.result import Opinion
 from inference.tokens import BackboneSpec, Pixels, Tokens
 
 
-class PhotoCard(BaseModel, frozen=True, extra="forbid"):
+class PhotoCard(ModelCard, frozen=True, extra="forbid"):
     kind: Literal["photo"] = "photo"
-    labels: tuple[str, ...]
     backbone: BackboneSpec
     side: int
     """A photo is squeezed to a square of this side."""
     depth: int
     width: int
     members: int
+    averaging: bool = False
+    """It has the published classifier's head instead of ours."""
     symptom_classes: tuple[int, ...] = ()
     """For each symptom that was trained apart, the number of its label."""
     calibration: Calibration
-    learnt_from: frozenset[str] = frozenset()
-    """The keys of the local cases that it learnt from."""
 
 
 class Classifier:
@@ -49,7 +47,7 @@ class Classifier:
         cls, card: PhotoCard, tensors: dict[str, Tensor], device: torch.device, version: str = ""
     ) -> "Classifier":
         outputs = len(card.symptom_classes) + len(card.labels) + 1
-        heads = [make_head(x, card.depth, card.width, outputs) for x in range(card.members)]
+        heads = make_heads(card.averaging, card.members, card.depth, card.width, outputs)
         sizes = len(tensors["memory"]), len(tensors["local_say"])
         network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes)
         network.load_state_dict(tensors)

@@ -1,4 +1,4 @@
-"""The trained parts of the classifier. The two kinds err differently, so a model has both."""
+"""The heads of the classifier. Spotting and pooling err differently, so a model has both."""
 
 from abc import ABC, abstractmethod
 
@@ -9,11 +9,9 @@ from torch.nn import functional
 class Head(nn.Module, ABC):
     """`patches` is (..., patches, width). A `mask` (..., patches) is added before pooling."""
 
+    embed: nn.Module
     classify: nn.Linear
-
-    def __init__(self, depth: int, width: int) -> None:
-        super().__init__()
-        self.embed = nn.Linear(depth, width)
+    width: int
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.logits(self.patches(tokens))
@@ -35,7 +33,8 @@ class SpottingHead(Head):
     HARDNESS = 0.6
 
     def __init__(self, depth: int, width: int, classes: int) -> None:
-        super().__init__(depth, width)
+        super().__init__()
+        self.embed, self.width = nn.Linear(depth, width), width
         self.classify = nn.Linear(width, classes)
 
     def logits(self, patches: Tensor, mask: Tensor | None = None) -> Tensor:
@@ -55,7 +54,8 @@ class PoolingHead(Head):
     MAPS = 4
 
     def __init__(self, depth: int, width: int, classes: int) -> None:
-        super().__init__(depth, width)
+        super().__init__()
+        self.embed, self.width = nn.Linear(depth, width), width
         self.attend = nn.Linear(width, self.MAPS)
         self.classify = nn.Linear(self.MAPS * width, classes)
 
@@ -72,5 +72,28 @@ class PoolingHead(Head):
         return (attention if mask is None else attention + mask[..., None]).softmax(-2).mT @ patches
 
 
-def make_head(member: int, depth: int, width: int, classes: int) -> Head:
-    return (SpottingHead, PoolingHead)[member % 2](depth, width, classes)
+class AveragingHead(Head):
+    """The published classifier's: one linear layer on the mean token."""
+
+    def __init__(self, depth: int, classes: int) -> None:
+        super().__init__()
+        self.width = depth
+        self.classify = nn.Linear(depth, classes)
+
+    def patches(self, tokens: Tensor) -> Tensor:
+        return tokens
+
+    def logits(self, patches: Tensor, mask: Tensor | None = None) -> Tensor:
+        pooled = patches.mean(-2) if mask is None else mask.softmax(-1) @ patches
+        logits: Tensor = self.classify(pooled)
+        return logits
+
+    def summary(self, patches: Tensor) -> Tensor:
+        return patches.mean(0)
+
+
+def make_heads(averaging: bool, members: int, depth: int, width: int, classes: int) -> list[Head]:
+    """Spotting and pooling heads by turns, or the one averaging head."""
+    if averaging:
+        return [AveragingHead(depth, classes)]
+    return [(SpottingHead, PoolingHead)[x % 2](depth, width, classes) for x in range(members)]

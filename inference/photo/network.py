@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inference.photo.head import Head, SpottingHead
+from inference.photo.head import Head, PoolingHead
 from inference.tokens import Tokens
 
 SIGNATURE_LENGTH = 128
@@ -76,7 +76,7 @@ class PhotoNetwork(nn.Module):
             torch.tensor([*symptom_classes, *range(classes)])
         )
         self.heads = nn.ModuleList(heads)
-        pooled = sum(head.embed.out_features for head in heads)
+        pooled = sum(head.width for head in heads)
         self.scene = nn.Linear(depth, SIGNATURE_LENGTH)
         self.symptom = nn.Linear(pooled, SIGNATURE_LENGTH)
         self.register_buffer("centre", torch.zeros(depth))
@@ -106,7 +106,7 @@ class PhotoNetwork(nn.Module):
         """Each patch's share in this label's score, by the heads that score patches."""
         members = zip(self._heads, look.patches, strict=True)
         scores = torch.stack(
-            [head.classify(x) for head, x in members if isinstance(head, SpottingHead)]
+            [head.classify(x) for head, x in members if not isinstance(head, PoolingHead)]
         )
         ours = self._by_class(scores.mean(0))[..., label]
         return ours.flatten().softmax(0).view_as(ours).numpy()

@@ -24,7 +24,7 @@ from inference.study import statistics
 from inference.study.design import CONFIGURATIONS, Design
 from inference.study.runs import Run, run
 from inference.tokens import BackboneSpec
-from inference.training.head_trainer import PhotoRecipe
+from inference.training.recipe import PhotoRecipe
 from inference.training.views import View
 
 # NASNet-Large stands in for NASNetMobile, which timm lacks.

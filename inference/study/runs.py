@@ -1,7 +1,7 @@
 """One training run of the study: a head on a frozen backbone, scored after every epoch."""
 
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,8 @@ from torch.nn import functional
 from inference.photo.head import Head
 from inference.study.design import Design
 from inference.tokens import BackboneSpec
-from inference.training.head_trainer import BATCH, HeadTrainer, PhotoRecipe
+from inference.training.head_trainer import HeadTrainer
+from inference.training.recipe import FROZEN
 from inference.training.token_cache import tokenised
 from inference.training.views import View
 
@@ -59,9 +60,11 @@ def run(
         torch.tensor([design.class_of(y, configuration) for y in x])
         for x in (training, design.validation)
     )
-    epoch = -(-len(training) // BATCH)
-    recipe = PhotoRecipe(backbone, side, WIDTH, steps=epoch * design.epochs)
-    trainer = HeadTrainer(views, targets, len(design.classes(configuration)), recipe, device)
+    epoch = -(-len(training) // FROZEN.batch)
+    recipe = replace(FROZEN, backbone=backbone, side=side, width=WIDTH, steps=epoch * design.epochs)
+    trainer = HeadTrainer(
+        views, targets.tolist(), len(design.classes(configuration)), recipe, device
+    )
     outcome = Run(true.numpy())
 
     def score(step: int, head: Head) -> None:

@@ -48,8 +48,8 @@ def resumable_steps(
             saved = time.monotonic()
 
 
-def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
-    for group in optimiser.param_groups:
+def set_rate(optimiser: torch.optim.Optimizer, *rates: float) -> None:
+    for group, rate in zip(optimiser.param_groups, rates, strict=True):
         group["lr"] = rate
 
 

@@ -91,7 +91,7 @@ def fit(
     cache: Path = CACHE,
 ) -> None:
     optimiser, device = _optimiser(network.train(), recipe), next(network.parameters()).device
-    names = (x.path.stem if isinstance(x, CachedView) else fingerprint(x) for x in examples)
+    names = (x.path.parts[-2:] if isinstance(x, CachedView) else fingerprint(x) for x in examples)
     identity = (recipe, card.labels, chances.round(9).tolist(), *names)
     for step in resumable_steps(recipe.steps, network, optimiser, identity, "Detector", cache):
         set_rate(optimiser, recipe.rate * _rate_share(step, recipe))

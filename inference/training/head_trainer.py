@@ -1,9 +1,7 @@
-"""Trains the classifier's heads on cached tokens."""
+"""Trains the classifier's heads on the cached tokens of a frozen backbone."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from inference.labels import HEALTHY, NOT_RICE
-from inference.photo.head import Head, SpottingHead, make_head
+from inference.labels import HEALTHY
+from inference.photo.head import Head, PoolingHead, SpottingHead
 from inference.runtime import CACHE
-from inference.tokens import DINOV2_SMALL, BackboneSpec, Tokens
+from inference.tokens import Tokens
 from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
+from inference.training.recipe import PhotoRecipe, Taught, partly_balanced
 from inference.training.token_cache import CachedView
 
-BATCH = 32
 SEEN_SHARE = 1 / 3
 """Each step sees this share of a view's tokens, which is faster and curbs overfitting."""
 LESION_FREE_SHARE = 0.3
@@ -27,30 +25,18 @@ LESION_FREE_SHARE = 0.3
 background then stop telling the disease."""
 
 
-@dataclass(frozen=True)
-class PhotoRecipe:
-    backbone: BackboneSpec = DINOV2_SMALL
-    side: int = 336
-    width: int = 128
-    members: int = 4
-    steps: int = 2400
-    rate: float = 3e-3
-    separated: tuple[str, ...] = ()
-    """Labels whose symptoms are trained as classes of their own."""
-
-
 class HeadTrainer:
     def __init__(
         self,
         views: Sequence[CachedView],
-        targets: Tensor,
+        targets: Sequence[int],
         classes: int,
         recipe: PhotoRecipe,
         device: torch.device,
     ) -> None:
-        self._views, self._targets, self._classes = views, targets.tolist(), classes
+        self._views, self._targets, self._classes = views, list(targets), classes
         self._recipe, self._device = recipe, device
-        self._chances = _partly_balanced(views)
+        self._chances = partly_balanced([cached.view.sample for cached in views])
         healthy = (
             y for x, y in zip(views, self._targets, strict=True) if x.view.sample.label == HEALTHY
         )
@@ -65,6 +51,10 @@ class HeadTrainer:
     def standardised(self, cached: CachedView) -> Tensor:
         return self._standardised(np.array(self._flat(cached)[None]))
 
+    def run(self, members: int, title: str) -> Taught:
+        heads = [self.train(seed, title) for seed in range(members)]
+        return Taught(self._recipe.backbone, heads, self.centre, self.spread)
+
     def train(
         self,
         seed: int,
@@ -75,10 +65,11 @@ class HeadTrainer:
         """Even seeds give a spotting head, and odd ones a pooling head."""
         recipe = self._recipe
         torch.manual_seed(seed)
-        head = make_head(seed, len(self.centre), recipe.width, self._classes).to(self._device)
+        kind = (SpottingHead, PoolingHead)[seed % 2]
+        head = kind(len(self.centre), recipe.width, self._classes).to(self._device)
         optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
         names = (cached.path.stem for cached in self._views)
-        identity = (replace(recipe, members=1), seed, self._targets, *names)
+        identity = (recipe, seed, self._targets, *names)
         # Trained for longer, a spotting head gains on known sources and loses on new ones.
         steps = -(-recipe.steps // 2) if isinstance(head, SpottingHead) else recipe.steps
         for step in resumable_steps(steps, head, optimiser, identity, title, cache):
@@ -91,7 +82,8 @@ class HeadTrainer:
 
     def _loss(self, head: Head, rng: np.random.Generator) -> Tensor:
         examples = (
-            self._example(x, rng) for x in rng.choice(len(self._views), BATCH, p=self._chances)
+            self._example(x, rng)
+            for x in rng.choice(len(self._views), self._recipe.batch, p=self._chances)
         )
         tokens, targets = zip(*examples, strict=True)
         logits = head(self._standardised(np.stack(tokens)))
@@ -116,16 +108,6 @@ class HeadTrainer:
 
     def _standardised(self, tokens: Tokens) -> Tensor:
         return torch.from_numpy(tokens).to(self._device).float().sub_(self.centre).div_(self.spread)
-
-
-def _partly_balanced(views: Sequence[CachedView]) -> NDArray[np.float64]:
-    """Halfway between drawing every view alike, and every label of every source alike."""
-    samples = (cached.view.sample for cached in views)
-    kinds = [(x.label, "" if x.label == NOT_RICE else x.source) for x in samples]
-    counts = Counter(kinds)
-    chances = np.array([counts[kind] for kind in kinds]) ** -0.5
-    chances[[label == NOT_RICE for label, _ in kinds]] *= 1.7  # It stands for many kinds.
-    return np.asarray(chances / chances.sum())
 
 
 def _cells_clear_of_boxes(cached: CachedView) -> NDArray[np.intp]:

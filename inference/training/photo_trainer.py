@@ -1,6 +1,7 @@
-"""Trains the classifier: heads on all the data, and a calibration from heads that lack some."""
+"""Trains the classifier on all the data, and calibrates it by networks that each lack a source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -11,34 +12,50 @@ from inference.bundle import save_bundle
 from inference.errors import InputError
 from inference.labels import NOT_RICE
 from inference.photo.classifier import Classifier, PhotoCard
-from inference.photo.network import PhotoNetwork
+from inference.photo.network import Look, PhotoNetwork
+from inference.runtime import CACHE
+from inference.tokens import BackboneSpec, Tokens
 from inference.training.calibrating import calibrate
 from inference.training.dataset import Sample
 from inference.training.folds import folds, sources_by_label
-from inference.training.head_trainer import HeadTrainer, PhotoRecipe
+from inference.training.head_trainer import HeadTrainer
+from inference.training.recipe import PhotoRecipe, Taught
 from inference.training.reference import OTHER_FIELDS, Reference, packed
-from inference.training.token_cache import CachedView, tokenised
+from inference.training.token_cache import tokenised
+from inference.training.tuning import Tuner
 from inference.training.views import View, single_label_views
 
 Sources = frozenset[str]
+FOLD_SHARE = 0.3
+"""A network that lacks a source is tuned for this share of the steps, to bound the cost."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    backbone: BackboneSpec
+    network: PhotoNetwork
+    replay_logits: Tensor
+    """For the photos that it remembers."""
 
 
 class PhotoTraining:
     """Learns from `train`. Thresholds come from `val` and from left-out sources, never `test`."""
 
     def __init__(
-        self, samples: Sequence[Sample], recipe: PhotoRecipe, device: torch.device
+        self,
+        samples: Sequence[Sample],
+        recipe: PhotoRecipe,
+        device: torch.device,
+        cache: Path = CACHE,
     ) -> None:
         self.samples, self.device, self._recipe = samples, device, recipe
+        self._cache = cache
         self._training = [sample for sample in samples if sample.split == "train"]
         self._labels = sorted(self.labels_without(frozenset()) - {NOT_RICE})
-        validation = [
-            x for x in samples if x.split == "val" and x.label in (*self._labels, NOT_RICE)
-        ]
-        if len(self._labels) < 2 or all(sample.label == NOT_RICE for sample in validation):
+        if len(self._labels) < 2 or not any(
+            x.split == "val" and x.label in self._labels for x in samples
+        ):
             raise InputError("Training needs `train` photos of two rice labels, and `val` photos.")
-        views = [*single_label_views(self._training), *map(View, validation)]
-        self._views = tokenised(views, recipe.backbone, recipe.side, device)
         self._folds = folds(self._training)
         self._classes = [*self._labels, NOT_RICE]
         self._symptoms = sorted(
@@ -51,7 +68,7 @@ class PhotoTraining:
         if lacking := set(recipe.separated) - {label for label, _ in self._symptoms}:
             raise InputError(f"classes.toml separates {min(lacking)}, which has no symptoms.")
         self._symptom_classes = tuple(self._classes.index(label) for label, _ in self._symptoms)
-        self._trained: dict[Sources, tuple[PhotoNetwork, Tensor]] = {}
+        self._trained: dict[Sources, Trained] = {}
         self._abroad: dict[Sources, list[tuple[Tensor, int]]] = {}
 
     def labels_without(self, left_out: Sources) -> set[str]:
@@ -65,17 +82,17 @@ class PhotoTraining:
 
     def model(self, left_out: Sources = frozenset()) -> tuple[Classifier, Reference]:
         """No photo of a left-out source helps to train it or to set its thresholds."""
-        network, replay_logits = self._network(left_out)
-        home = self._photos(left_out, lambda x: x.split == "val" and x.source not in left_out)
-        looks = (network.look(cached.tokens()) for cached in home)
+        trained = self.trained(left_out)
+        network = trained.network
+        home = [x for x in self._known(left_out) if x.split == "val" and x.source not in left_out]
         val_logits, val_descriptors = zip(
-            *((x.base_logits, x.descriptor) for x in looks), strict=True
+            *((x.base_logits, x.descriptor) for x in self._looks(trained, home)), strict=True
         )
         abroad = [
             x for fold in self._folds.values() if not fold & left_out for x in self._tried_on(fold)
         ]
         reference = Reference(
-            replay_logits,
+            trained.replay_logits,
             torch.stack(val_logits),
             torch.stack(val_descriptors),
             self._numbers(home),
@@ -88,11 +105,12 @@ class PhotoTraining:
         single_source = [label for label in self._labels if len(sources[label]) < 2]
         card = PhotoCard(
             labels=tuple(self._labels),
-            backbone=self._recipe.backbone,
+            backbone=trained.backbone,
             side=self._recipe.side,
             depth=len(network.centre),
             width=self._recipe.width,
             members=len(network.heads),
+            averaging=self._recipe.method == "published",
             symptom_classes=self._symptom_classes,
             calibration=calibrate(
                 reference.trials(network, self._classes), self._labels, single_source
@@ -100,61 +118,68 @@ class PhotoTraining:
         )
         return Classifier(card, network), reference
 
-    def _photos(self, left_out: Sources, wanted: Callable[[Sample], bool]) -> list[CachedView]:
-        """Whole photos, of the labels that remain without these sources."""
+    def trained(self, left_out: Sources) -> Trained:
+        if left_out not in self._trained:
+            samples = [sample for sample in self._training if sample.source not in left_out]
+            taught, scenes = self._teach(samples, left_out), _one_a_scene(samples)
+            sizes = len(taught.centre), len(scenes), 0
+            network = PhotoNetwork(taught.heads, *sizes, self._symptom_classes)
+            network.to(self.device).eval()
+            network.centre, network.spread = taught.centre, taught.spread
+            network.memory_classes = self._numbers(scenes)
+            logits = _memorise(network, self._tokens(taught.backbone, scenes))
+            self._trained[left_out] = Trained(taught.backbone, network, logits)
+        return self._trained[left_out]
+
+    def _teach(self, samples: Sequence[Sample], left_out: Sources) -> Taught:
+        lacking = ", ".join(sorted(left_out & self._folds.keys() or left_out))
+        title, recipe = f"Without {lacking}" if lacking else "Classifier", self._recipe
+        outputs = len(self._symptoms) + len(self._classes)
+        if recipe.method != "frozen":
+            if left_out:
+                recipe = replace(recipe, steps=max(1, round(FOLD_SHARE * recipe.steps)))
+            return Tuner(samples, self._outputs(samples), outputs, recipe, self.device).run(
+                title, self._cache
+            )
+        # Drawn from all the sources and then filtered, so that every fold shares one cache.
+        views = [
+            view
+            for view in single_label_views(self._training)
+            if not any(sample.source in left_out for sample in view.samples)
+        ]
+        cached = tokenised(views, recipe.backbone, recipe.side, self.device, self._cache)
+        targets = self._outputs([view.sample for view in views])
+        trainer = HeadTrainer(cached, targets, outputs, recipe, self.device)
+        return trainer.run(2 if left_out else 4, title)
+
+    def _known(self, left_out: Sources) -> list[Sample]:
+        """The `train` and `val` photos of the labels that remain without these sources."""
         known = self.labels_without(left_out)
-        whole = (cached for cached in self._views if cached.view.kind == "whole")
-        return [x for x in whole if x.view.sample.label in known and wanted(x.view.sample)]
+        return [x for x in self.samples if x.label in known and x.split != "test"]
 
-    def _numbers(self, views: Sequence[CachedView]) -> Tensor:
-        return torch.tensor([self._classes.index(x.view.sample.label) for x in views]).short()
+    def _tokens(self, backbone: BackboneSpec, samples: Sequence[Sample]) -> Iterable[Tokens]:
+        cached = tokenised(
+            list(map(View, samples)), backbone, self._recipe.side, self.device, self._cache
+        )
+        return (x.tokens() for x in tqdm(cached, "Looking", disable=None))
 
-    def _outputs(self, views: Sequence[CachedView]) -> Tensor:
+    def _looks(self, trained: Trained, samples: Sequence[Sample]) -> Iterable[Look]:
+        return map(trained.network.look, self._tokens(trained.backbone, samples))
+
+    def _numbers(self, samples: Sequence[Sample]) -> Tensor:
+        return torch.tensor([self._classes.index(sample.label) for sample in samples]).short()
+
+    def _outputs(self, samples: Sequence[Sample]) -> list[int]:
         outputs = [*self._symptoms, *((label, "") for label in self._classes)]
-        kinds = ((cached.view.sample.label, cached.view.sample.symptom) for cached in views)
-        return torch.tensor([outputs.index(x if x in outputs else (x[0], "")) for x in kinds])
+        kinds = ((sample.label, sample.symptom) for sample in samples)
+        return [outputs.index(x if x in outputs else (x[0], "")) for x in kinds]
 
     def _tried_on(self, fold: Sources) -> list[tuple[Tensor, int]]:
         if fold not in self._abroad:
-            network, _ = self._network(fold)
-            photos = self._photos(fold, lambda sample: sample.source in fold)
-            # One photo a scene, or a scene that was shot thirty times would set the confidence.
-            photos = list({cached.view.sample.group: cached for cached in photos}.values())
-            readings = (packed(network.look(cached.tokens()).reading) for cached in photos)
+            photos = _one_a_scene([x for x in self._known(fold) if x.source in fold])
+            readings = (packed(x.reading) for x in self._looks(self.trained(fold), photos))
             self._abroad[fold] = list(zip(readings, self._numbers(photos).tolist(), strict=True))
         return self._abroad[fold]
-
-    def _network(self, left_out: Sources) -> tuple[PhotoNetwork, Tensor]:
-        """And its logits for the photos that it remembers."""
-        if left_out not in self._trained:
-            views = [
-                cached
-                for cached in self._views
-                if all(x.split == "train" and x.source not in left_out for x in cached.view.samples)
-            ]
-            lacking = ", ".join(sorted(left_out & self._folds.keys() or left_out))
-            trainer = HeadTrainer(
-                views,
-                self._outputs(views),
-                len(self._symptoms) + len(self._classes),
-                self._recipe,
-                self.device,
-            )
-            members = range(2 if left_out else self._recipe.members)
-            heads = [
-                trainer.train(seed, f"Without {lacking}" if lacking else "Classifier")
-                for seed in members
-            ]
-            photos = [cached for cached in views if cached.view.kind == "whole"]
-            network = (
-                PhotoNetwork(heads, len(trainer.centre), len(photos), 0, self._symptom_classes)
-                .to(self.device)
-                .eval()
-            )
-            network.centre, network.spread = trainer.centre, trainer.spread
-            network.memory_classes = self._numbers(photos)
-            self._trained[left_out] = network, _memorise(network, photos)
-        return self._trained[left_out]
 
 
 def save_photo_model(path: Path, classifier: Classifier, reference: Reference) -> None:
@@ -162,8 +187,13 @@ def save_photo_model(path: Path, classifier: Classifier, reference: Reference) -
     save_bundle(path, classifier.card, network=network, reference=vars(reference))
 
 
-def _memorise(network: PhotoNetwork, photos: Sequence[CachedView]) -> Tensor:
-    seen = (network.pool(x.tokens())[:3] for x in tqdm(photos, "Remembering", disable=None))
+def _one_a_scene(samples: Sequence[Sample]) -> list[Sample]:
+    """Or a scene that was shot thirty times would set the confidence."""
+    return list({(sample.group, sample.label): sample for sample in samples}.values())
+
+
+def _memorise(network: PhotoNetwork, photos: Iterable[Tokens]) -> Tensor:
+    seen = (network.pool(tokens)[:3] for tokens in photos)
     means, features, logits = map(torch.stack, zip(*seen, strict=True))
     _fit_principal_axes(network.scene, means)
     _fit_principal_axes(network.symptom, features)

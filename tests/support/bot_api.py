@@ -53,17 +53,20 @@ class BotApi:
         self.files, self.toasts = {}, {}
         self.faults = defaultdict(list)
         """By method: responses to give first, or coroutine functions to run after the real one."""
+        self.webhook = {}
+        self.local_folder = None
+        """Makes it a self-hosted server run with --local, which has no download limit."""
         self.on_acknowledge = lambda update: None
         self.ids = itertools.count(1)
         self._news = asyncio.Event()
 
-    async def start(self):
+    async def start(self, port=0):
         app = web.Application(client_max_size=2**27)
         app.router.add_post("/bot{token}/{method}", self._call)
         app.router.add_get("/file/bot{token}/{file}", self._download)
         self._runner = web.AppRunner(app, shutdown_timeout=0.05, handler_cancellation=True)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        await web.TCPSite(self._runner, "127.0.0.1", port).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
 
@@ -122,6 +125,8 @@ class BotApi:
         return web.json_response({"ok": True, "result": result})
 
     async def _poll(self, call):
+        if "url" in self.webhook:
+            return failure(409, "Conflict: can't use getUpdates method while webhook is active")
         while self.updates and self.updates[0]["update_id"] < int(call.get("offset", 0)):
             self.on_acknowledge(self.updates.pop(0))
         with suppress(TimeoutError):
@@ -133,9 +138,17 @@ class BotApi:
             return {"id": 123456, "is_bot": True, "first_name": "Rice", "username": "rice_bot"}
         if method == "getFile":
             name = call["file_id"]
+            if self.local_folder:
+                (path := self.local_folder / name).write_bytes(self.files[name])
+                return {"file_id": name, "file_unique_id": name, "file_path": str(path)}
             if len(self.files[name]) > DOWNLOAD_LIMIT:
                 return failure(400, "Bad Request: file is too big")
             return {"file_id": name, "file_unique_id": name, "file_path": name}
+        if method in ("setWebhook", "deleteWebhook"):
+            self.webhook = call
+        if method == "getWebhookInfo":
+            pending = {"pending_update_count": len(self.updates), "has_custom_certificate": False}
+            return {"url": self.webhook.get("url", "")} | pending
         if method == "answerCallbackQuery":
             self.toasts[call["callback_query_id"]] = call.get("text", "")
         if method in ("sendMessage", "sendPhoto", "sendVideo", "sendDocument"):
@@ -220,8 +233,7 @@ class Person:
         )
         return await self.reads() if stills else message
 
-    async def taps(self, message, which, data=None):
-        """Returns the toast."""
+    def press(self, message, which, data=None):
         query = str(next(self.api.ids))
         self.api.push(
             callback_query={
@@ -232,6 +244,11 @@ class Person:
                 "message": message_json(message.id, message.chat),
             }
         )
+        return query
+
+    async def taps(self, message, which, data=None):
+        """Returns the toast."""
+        query = self.press(message, which, data)
         await self.api.until(lambda: query in self.api.toasts)
         return self.api.toasts[query]
 

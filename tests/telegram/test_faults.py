@@ -4,22 +4,24 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiohttp import web
 
 from bot.chat import conversation
+from bot.schedule import Crontab
 from bot.telegram import channel
 from inference.errors import InputError
 from storage import farmers, state
 from tests.support import toys
 from tests.support.bot_api import Person, failure
 from tests.support.chat import ADMIN
+from tests.support.processes import query
 
 
 def rows(server, sql):
-    with closing(sqlite3.connect(server.service.settings.database)) as db:
-        return db.execute(sql).fetchall()
+    return query(server.service.settings.data, sql)
 
 
 async def test_a_job_is_stored_before_its_update_is_acknowledged(server, api, rina):
@@ -61,6 +63,19 @@ async def test_passing_failures_are_waited_out(serve, api, rina):
     async with serve():
         assert (await rina.shows(toys.photo("healthy"))).text.startswith("Healthy")
     assert len(api.sent) == 1
+
+
+async def test_an_outage_of_telegram_loses_nothing(server, api, rina, lanes):
+    os.kill(lanes.photos.pid, signal.SIGSTOP)
+    rina.upload(toys.photo("healthy"))
+    await api.until(lambda: lanes.photos.progress(1) is not None)
+    await api.stop()
+    os.kill(lanes.photos.pid, signal.SIGCONT)
+    await api.until(lambda: rows(server, "SELECT 1 FROM outbox"))
+    rina.send(text="/help")
+    await asyncio.sleep(1)
+    await api.start(int(api.url.rpartition(":")[2]))
+    assert [(await rina.reads()).method for _ in range(2)] == ["sendPhoto", "sendMessage"]
 
 
 async def test_a_send_that_timed_out_is_not_repeated(serve, api, rina, monkeypatch):
@@ -125,6 +140,19 @@ async def test_a_clip_that_breaks_its_process_fails_alone(
     assert (await rina.shows((tmp_path / "row.mp4").read_bytes(), "video")).method == "sendVideo"
 
 
+async def test_a_crash_costs_the_other_photos_of_its_batch_nothing(lanes, tmp_path, monkeypatch):
+    (tmp_path / "a.jpg").write_bytes(toys.photo("healthy"))
+    monkeypatch.setattr(lanes.photos, "capacity", 2)
+    os.kill(lanes.photos.pid, signal.SIGSTOP)
+    scans = asyncio.gather(
+        *(lanes.scan(x, x, tmp_path / "a.jpg", tmp_path / str(x), {}) for x in (1, 2))
+    )
+    while lanes.photos.progress(2) is None:
+        await asyncio.sleep(0.01)
+    os.kill(lanes.photos.pid, signal.SIGKILL)
+    assert [result.label for result in await scans] == ["healthy", "healthy"]
+
+
 async def test_a_heavy_user_starves_nobody_and_meets_a_limit(serve, api, rina):
     karim = Person(api, 102)
     for _ in range(13):
@@ -144,6 +172,22 @@ async def test_a_report_missed_while_down_is_sent_late_and_once(serve, api):
             await Person(api, 101).says("/help")
     (report,) = (message for message in api.sent if message.chat == ADMIN)
     assert "Metrics · last 20 days" in report.text
+
+
+async def test_a_report_is_sent_once_though_the_loop_was_blocked_over_its_time(
+    serve, api, monkeypatch
+):
+    due = datetime.now(UTC) + timedelta(seconds=2)
+
+    def once(self, previous, now):
+        return None if (previous and previous >= due) or self.line != "0 7 * * mon" else due
+
+    monkeypatch.setattr(Crontab, "get_next_fire_time", once)
+    async with serve():
+        time.sleep(3.5)
+        await api.until(lambda: api.sent)
+        await Person(api, 101).says("/help")
+    assert ["Metrics" in x.text for x in api.sent if x.chat == ADMIN] == [True]
 
 
 async def test_a_wrong_token_stops_the_server_without_being_shown(serve):

@@ -6,23 +6,19 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
 from bot import lessons, schedule
-from bot.lanes import Lanes
+from bot.lanes.pair import Lanes
 from bot.server import running
 from bot.settings import Settings
 from inference.learning.cases import LocalCase, groups_of, weights_of
 from inference.learning.gate import Comparison, decide
+from inference.photo.classifier import Classifier
 from inference.registry import Registry
 from tests.support import toys
 from tests.support.bot_api import TOKEN, Person
 from tests.support.chat import ADMIN, Chatter, photo_result
-
-
-@pytest.fixture
-def data(toy_data, tmp_path):
-    shutil.copytree(toy_data / "models", tmp_path / "data/models")
-    return tmp_path / "data"
 
 
 def write_folders(folder, looks_by_name, each=14):
@@ -37,7 +33,7 @@ async def test_taps_become_a_changed_answer_and_one_tap_undoes_it(api, data):
     settings = Settings(
         data=data, port=0, telegram_token=TOKEN, telegram_api=api.url, admins=[ADMIN]
     )
-    lanes, admin, judge = Lanes(settings), Person(api, ADMIN), Person(api, 500)
+    lanes, admin, judge = Lanes.of(settings), Person(api, ADMIN), Person(api, 500)
 
     async def teaches(number, look, truth):
         person = Person(api, 100 + number)
@@ -61,7 +57,7 @@ async def test_taps_become_a_changed_answer_and_one_tap_undoes_it(api, data):
             await schedule.retrain(server.service, 0)
             assert "too little is new" in (await admin.reads()).text
     finally:
-        lanes.stop()
+        await lanes.stop()
 
 
 def test_an_imported_class_is_learnt_and_learnt_again_after_an_upgrade(paddyscan, data, tmp_path):
@@ -92,6 +88,28 @@ def test_an_imported_class_is_learnt_and_learnt_again_after_an_upgrade(paddyscan
     assert not registry.needs_relearning() and registry.live_path("photo") != base
     paddyscan("models", "--rollback", data=data)
     assert registry.live_path("photo") == base
+
+
+def test_the_whole_network_is_tuned_gated_and_rolled_back(paddyscan, data, toy_dataset, tmp_path):
+    folder = write_folders(tmp_path / "local", {"Tungro": "blue", "brownspot": "brown_spot"}, 30)
+    paddyscan("import", folder, data=data)
+    assert "PADDYSCAN_REFERENCE" in paddyscan("retrain", "--whole", data=data, expect=2).stderr
+    # With one source there is no other to leave out, and so only one network to tune.
+    reference = shutil.copytree(toy_dataset, tmp_path / "reference")
+    table = reference / "photos.csv"
+    table.write_text(table.read_text().replace("south", "north"))
+    done = paddyscan("retrain", "--whole", "--steps", 40, "--json", data=data, reference=reference)
+    decision, registry = json.loads(done.stdout)["photo"], Registry(data / "models")
+    assert decision["reason"] == "promoted" and decision["after"] > 0.9 > 0.7 > decision["before"]
+    tuned = Classifier.load(registry.live_path("photo"), torch.device("cpu"))
+    assert tuned.card.backbone.tuning and 30 < len(tuned.card.learnt_from) < 60
+    looks = {"blue": "tungro", "healthy": "healthy", "sheath_blight": "sheath_blight"}
+    for number, look in enumerate(looks):
+        (tmp_path / f"{number}.jpg").write_bytes(toys.photo(look, 4000))
+    scanned = paddyscan("scan", *sorted(tmp_path.glob("*.jpg")), "--json", data=data).stdout
+    assert [json.loads(line)["label"] for line in scanned.splitlines()] == list(looks.values())
+    registry.use(registry.rollback_target())
+    assert registry.live_path("photo") == registry.base_path("photo")
 
 
 def test_the_detector_learns_only_with_a_reference_set(paddyscan, data, toy_dataset, tmp_path):

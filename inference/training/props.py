@@ -1,0 +1,44 @@
+"""Pictures that are made up: sheets to lay a leaf on, and drawings that are not rice."""
+
+import string
+
+import cv2
+import numpy as np
+
+from inference.tokens import Pixels
+
+_GROUNDS = np.array([(235, 235, 235), (40, 38, 36), (125, 100, 75), (205, 155, 125)])
+"""Paper, black cloth, soil and skin."""
+
+
+def paper(side: int, rng: np.random.Generator) -> Pixels:
+    """A plain ground in uneven light."""
+    colour = rng.choice(_GROUNDS, p=(0.64, 0.12, 0.12, 0.12)) * rng.uniform(0.92, 1.08, 3)
+    light = cv2.resize(rng.uniform(0.75, 1.08, (3, 3)), (side, side), interpolation=cv2.INTER_CUBIC)
+    fineness = int(rng.integers(8, side))
+    texture = cv2.resize(rng.normal(0, rng.uniform(0, 0.05), (fineness, fineness)), (side, side))
+    return np.asarray((colour * (light + texture)[..., None]).clip(0, 255), np.uint8)
+
+
+def drawing(side: int, rng: np.random.Generator) -> Pixels:
+    """Flat shapes and words as in a diagram or on a screen; now and then the bare ground."""
+
+    def colour() -> list[int]:
+        return list(rng.integers(256, size=3).tolist())
+
+    def point() -> list[int]:
+        return list(rng.integers(side, size=2).tolist())
+
+    canvas = paper(side, rng) if rng.random() < 0.5 else np.full((side, side, 3), colour(), "u1")
+    for shape in rng.integers(4, size=max(0, int(rng.integers(-3, 14)))):
+        thickness = int(rng.choice([cv2.FILLED, 2, 5]))
+        if shape == 0:
+            cv2.rectangle(canvas, point(), point(), colour(), thickness)
+        elif shape == 1:
+            cv2.circle(canvas, point(), int(rng.integers(4, side // 3)), colour(), thickness)
+        elif shape == 2:
+            cv2.line(canvas, point(), point(), colour(), abs(thickness))
+        else:
+            word = "".join(rng.choice(list(string.ascii_letters + "   "), 14))
+            cv2.putText(canvas, word, point(), cv2.FONT_HERSHEY_SIMPLEX, 0.6, colour())
+    return canvas

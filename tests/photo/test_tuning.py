@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inference.backbone import Backbone
+from inference.tokens import DINOV2_SMALL, BackboneSpec
+from inference.training.dataset import read_dataset
+from inference.training.scenes import Stage
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [DINOV2_SMALL, BackboneSpec(name="resnet18.a1_in1k", layers=(-1,))],
+    ids=lambda x: x.name,
+)
+def test_a_backbone_rebuilt_from_its_tuning_gives_the_tuned_tokens(spec):
+    torch.manual_seed(0)
+    pixels, backbone = torch.randint(255, (4, 56, 56, 3), dtype=torch.uint8), Backbone(spec)
+    before = backbone(pixels).float()
+    backbone.unfreeze()
+    optimiser = torch.optim.Adam([x for x in backbone.parameters() if x.requires_grad], 2e-3)
+    for _ in range(2):
+        backbone.last_layer(pixels)[..., :50].mean().backward()
+        optimiser.step()
+    rebuilt = Backbone(spec.model_copy(update={"tuning": backbone.tuning()}))(pixels).float()
+    tuned = backbone.eval()(pixels).float()
+    assert (rebuilt - tuned).abs().mean() < 0.1 < 1 < (before - tuned).abs().mean()
+
+
+@pytest.fixture(scope="module")
+def samples(toy_dataset):
+    return read_dataset(toy_dataset)
+
+
+@given(seed=st.integers(0, 10**6), number=st.integers(0, 35))
+def test_a_staged_scene_keeps_its_lesion_and_knows_where(samples, seed, number):
+    spotted = [sample for sample in samples if sample.label == "brown_spot"]
+    scene = Stage(spotted, 112).scene(spotted[number], np.random.default_rng(seed))
+    red, green, _ = np.moveaxis(scene.pixels.astype(int), -1, 0)
+    assert scene.pixels.shape == (112, 112, 3)
+    assert ((red > 1.15 * green) & (scene.suspect > 127)).sum() > 60
