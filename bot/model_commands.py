@@ -98,22 +98,18 @@ def train_clip(
     from inference.photo.classifier import PhotoCard
     from inference.runtime import pick_device
     from inference.tokens import DINOV2_SMALL
-    from inference.training.clip_trainer import PUBLISHED_SCHEDULE, ClipRecipe, train_detector
+    from inference.training.clip_trainer import ClipRecipe, train_detector
     from inference.training.dataset import read_dataset
 
     if backbone == Trunk.DINOV2 and not pretrained:
         raise typer.BadParameter("dinov2 is frozen, so it cannot be trained from scratch.")
-    recipe = PUBLISHED_SCHEDULE if published_schedule else ClipRecipe()
-    if backbone == Trunk.DINOV2:
-        # On the classifier's own tuning of it, one pass over a frame serves both models.
-        theirs = load_bundle(settings.registry.base_path("photo"), PhotoCard).card.backbone
-        recipe = replace(
-            recipe, backbone=theirs if theirs.name == DINOV2_SMALL.name else DINOV2_SMALL
-        )
-    else:
-        rate = recipe.rate if published_schedule else recipe.rate / 10
-        recipe = replace(recipe, backbone=backbone.value, pretrained=pretrained, rate=rate)
-    recipe = replace(recipe, **_given(side=side, steps=steps))
+    # On the classifier's own tuning of DINOv2, one pass over a frame serves both models.
+    theirs = load_bundle(settings.registry.base_path("photo"), PhotoCard).card.backbone
+    shared = theirs if theirs.name == DINOV2_SMALL.name else DINOV2_SMALL
+    recipe = ClipRecipe.of(
+        shared if backbone == Trunk.DINOV2 else backbone.value, published_schedule
+    )
+    recipe = replace(recipe, pretrained=pretrained, **_given(side=side, steps=steps))
     train_detector(read_dataset(data), recipe, out, pick_device(settings.device))
     print(f"Wrote {out}. To use it, move it to {settings.models / 'clip.safetensors'}.")
 

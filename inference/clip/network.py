@@ -87,6 +87,9 @@ class LesionNetwork(FasterRCNN):  # type: ignore[misc]
             box_batch_size_per_image=48,
             box_positive_fraction=0.33,
         )
+        # Under mixed precision, boxes made from these would be rounded by several pixels.
+        for part in (self.backbone, self.rpn.head, self.roi_heads.box_predictor):
+            part.register_forward_hook(lambda _part, _inputs, outputs: _as_float(outputs))
 
     def loss(self, batch: Tensor, boxes: list[Tensor], classes: list[Tensor]) -> Tensor:
         features, images, scale = self._look(batch)
@@ -118,3 +121,9 @@ class LesionNetwork(FasterRCNN):  # type: ignore[misc]
         shape = torch.empty(len(batch), 0, height, width)
         scale = torch.tensor([width, height] * 2, device=batch.device)
         return self.backbone(batch), ImageList(shape, [(height, width)] * len(batch)), scale
+
+
+def _as_float(outputs: Any) -> Any:
+    if isinstance(outputs, dict):
+        return {name: _as_float(x) for name, x in outputs.items()}
+    return outputs.float() if torch.is_tensor(outputs) else type(outputs)(map(_as_float, outputs))

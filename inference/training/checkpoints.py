@@ -48,6 +48,15 @@ def resumable_steps(
             saved = time.monotonic()
 
 
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Twice as fast where the processor has bfloat16. Elsewhere it would be far slower."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.autocast(device.type, torch.bfloat16, bool(native))
+
+
 def set_rate(optimiser: torch.optim.Optimizer, *rates: float) -> None:
     for group, rate in zip(optimiser.param_groups, rates, strict=True):
         group["lr"] = rate

@@ -17,7 +17,7 @@ from inference.errors import InputError
 from inference.labels import NOT_RICE
 from inference.runtime import CACHE
 from inference.tokens import DINOV2_SMALL, BackboneSpec, Pixels, Tokens
-from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
+from inference.training.checkpoints import mixed_precision, resumable_steps, set_rate, warm_cosine
 from inference.training.dataset import Sample
 from inference.training.token_cache import CachedView, fingerprint, tokenised
 from inference.training.views import View, mixed_views, single_label_views
@@ -32,13 +32,17 @@ class ClipRecipe:
     backbone: BackboneSpec | str = DINOV2_SMALL
     pretrained: bool = True
     published_schedule: bool = False
-    steps: int = 6000
+    steps: int = 12_000
     batch: int = 4
     rate: float = 1e-3
     side: int = 336
 
-
-PUBLISHED_SCHEDULE = ClipRecipe(published_schedule=True, steps=60_000, batch=1, rate=0.002)
+    @classmethod
+    def of(cls, backbone: BackboneSpec | str, published_schedule: bool = False) -> "ClipRecipe":
+        if published_schedule:
+            return cls(backbone, published_schedule=True, steps=60_000, batch=1, rate=0.002)
+        # A trunk that is trained whole takes smaller steps than heads alone.
+        return cls(backbone, rate=cls.rate / 10 if isinstance(backbone, str) else cls.rate)
 
 
 def train_detector(
@@ -48,11 +52,10 @@ def train_detector(
     labels = sorted({box.label for sample in training for box in sample.boxes})
     if not labels:
         raise InputError("No `train` photo has boxes. The detector needs a COCO boxes.json.")
-    views = [
-        view
-        for view in single_label_views(training) + mixed_views(training)
-        if view.sample.boxes or view.sample.lesion_free
-    ]
+    every = single_label_views(training) + mixed_views(training)
+    views = [view for view in every if view.sample.boxes]
+    # Background is drawn so seldom that a third of its views is plenty.
+    views += [view for view in every if view.sample.lesion_free][::3]
     examples = prepared(views, recipe.backbone, recipe.side, device)
     card = DetectorCard(
         labels=tuple(labels),
@@ -99,7 +102,9 @@ def fit(
         batch = zip(*(_tensors(examples[number], card) for number in drawn), strict=True)
         pictures, boxes, classes = ([x.to(device) for x in part] for part in batch)
         optimiser.zero_grad()
-        network.loss(torch.stack(pictures), boxes, classes).backward()
+        with mixed_precision(device):
+            loss = network.loss(torch.stack(pictures), boxes, classes)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
         optimiser.step()
 

@@ -17,7 +17,7 @@ from inference.backbone import Backbone
 from inference.labels import HEALTHY, NOT_RICE
 from inference.photo.head import make_heads
 from inference.runtime import CACHE, cache_name
-from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
+from inference.training.checkpoints import mixed_precision, resumable_steps, set_rate, warm_cosine
 from inference.training.dataset import Sample
 from inference.training.recipe import PhotoRecipe, Taught, partly_balanced
 from inference.training.scenes import Stage, framed
@@ -123,7 +123,7 @@ class Tuner(nn.Module):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             scenes = torch.stack(list(pool.map(staged, drawn, rng.spawn(len(drawn)))))
         scenes = scenes.to(self._device)
-        with torch.autocast(self._device.type, torch.bfloat16, _has_bfloat16(self._device)):
+        with mixed_precision(self._device):
             tokens = self.backbone.last_layer(scenes[..., :3])
         suspect = functional.adaptive_max_pool2d(scenes[..., 3].float(), tokens.shape[1:3])
         with_margin = functional.max_pool2d(suspect, 3, 1, 1).flatten(1) > 127
@@ -153,10 +153,3 @@ def _rehearsal(recent: Sequence[tuple[Tensor, ...]], size: int) -> Batch:
     tokens, targets, suspect = map(torch.stack, zip(*drawn, strict=True))
     half = torch.randperm(tokens.shape[1])[: -(-tokens.shape[1] // 2)]
     return Batch(tokens[:, half], targets, suspect[:, half])
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where a processor lacks it, it is emulated at a fraction of the speed."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

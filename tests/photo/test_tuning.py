@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,8 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inference.backbone import Backbone
+from inference.models import Models
+from inference.registry import SHIPPED, ModelPaths
+from inference.scanner import Scanner
 from inference.tokens import DINOV2_SMALL, BackboneSpec
 from inference.training.dataset import read_dataset
+from inference.training.photo_trainer import PhotoTraining, save_photo_model
+from inference.training.recipe import preset
 from inference.training.scenes import Stage
 
 
@@ -41,3 +48,15 @@ def test_a_staged_scene_keeps_its_lesion_and_knows_where(samples, seed, number):
     red, green, _ = np.moveaxis(scene.pixels.astype(int), -1, 0)
     assert scene.pixels.shape == (112, 112, 3)
     assert ((red > 1.15 * green) & (scene.suspect > 127)).sum() > 60
+
+
+def test_the_published_recipe_trains_a_classifier_that_scans(samples, tmp_path):
+    small = BackboneSpec(name="resnet18.a1_in1k", layers=(-1,))
+    recipe = replace(preset("published", 96), backbone=small, side=96, steps=30, batch=16)
+    one_source = [replace(sample, source="north") for sample in samples]
+    cpu = torch.device("cpu")
+    save_photo_model(tmp_path / "photo", *PhotoTraining(one_source, recipe, cpu, tmp_path).model())
+    scanner = Scanner(Models(ModelPaths(tmp_path / "photo", SHIPPED / "clip.safetensors"), "cpu"))
+    unseen = [x for x in samples if x.split == "test" and x.label != "not_rice"]
+    said = [scanner.scan_photo(x.path, tmp_path / "out.jpg").label for x in unseen]
+    assert np.mean([x == sample.label for x, sample in zip(said, unseen, strict=True)]) > 0.8
