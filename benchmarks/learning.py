@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from bot.lessons import TRUST
 from inference.labels import NOT_RICE
+from inference.learning.base import Base
 from inference.learning.cases import LocalCase
-from inference.learning.photo_learning import Base, Lesson, Seen
+from inference.learning.photo_learning import Lesson, Seen
 from inference.photo.classifier import Classifier
 from inference.runtime import pick_device
 from inference.training.dataset import Sample, read_dataset

@@ -1,6 +1,7 @@
 """The commands that look after a deployment."""
 
 import time
+import zipfile
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +41,9 @@ def backup(
         raise InputError(f"There is nothing to back up in {settings.data} (PADDYSCAN_DATA).")
     path = to / time.strftime("paddyscan-%Y%m%d-%H%M%S.zip") if to.is_dir() else to
     if settings.data.resolve() in path.resolve().parents[1:]:
-        raise InputError("Write the backup outside the data folder.")
+        raise InputError("A backup cannot go into one of the folders that it holds.")
+    if path.exists() and not zipfile.is_zipfile(path):
+        raise InputError(f"{path} exists and is not a backup. Choose another name.")
     try:
         with replacing(path) as draft, draft.open("wb") as file:
             draft.chmod(0o600)

@@ -16,61 +16,25 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from inference.bundle import load_bundle
 from inference.errors import MediaError
 from inference.labels import NOT_RICE
+from inference.learning.base import CPU, Base
 from inference.learning.cases import LocalCase, groups_of, weights_of
 from inference.learning.gate import FEWEST_GROUPS, Comparison, Decision, decide
 from inference.media.photos import read_photo, squeezed
-from inference.photo.classifier import Classifier, PhotoCard
+from inference.photo.classifier import Classifier
 from inference.photo.combining import SAME_SHOT
 from inference.photo.network import PhotoNetwork, Reading, closeness, likeness
 from inference.registry import Registry
 from inference.runtime import load_tokeniser, pick_device
 from inference.training.calibrating import Trial, calibrate
 from inference.training.photo_trainer import save_photo_model
-from inference.training.reference import Reference, widened
 
 STIFFNESS = 0.01
 REPLAY = 0.2
 """What keeping its answer for one training photo weighs, against one reviewed local case."""
-_CPU = torch.device("cpu")
 Seen = tuple[Tensor, Tensor]
 """The heads' logits for a photo, and its descriptor."""
-
-
-@dataclass(frozen=True)
-class Base:
-    classifier: Classifier
-    reference: Reference
-
-    @classmethod
-    def load(cls, path: Path) -> "Base":
-        bundle = load_bundle(path, PhotoCard)
-        classifier = Classifier.build(bundle.card, bundle.part("network"), _CPU, bundle.version)
-        return cls(classifier, Reference.from_tensors(bundle.part("reference")))
-
-    @property
-    def classes(self) -> list[str]:
-        return [*self.classifier.card.labels, NOT_RICE]
-
-    def knowing(self, labels: set[str]) -> "Base":
-        """With a class for each of these labels that it lacks."""
-        card, new = self.classifier.card, sorted(labels - set(self.classes))
-        tensors = self.classifier.network.state_dict()
-        for name, tensor in tensors.items():
-            if name.endswith("classify.weight"):
-                tensors[name] = widened(tensor.T, len(new), offset=0).T
-            elif name.endswith(("classify.bias", "local_say")):
-                tensors[name] = widened(tensor, len(new))
-        classes = tensors["memory_classes"]
-        tensors["memory_classes"] = classes + len(new) * (classes == len(card.labels))
-        single_source = (*card.calibration.single_source, *new)
-        calibration = card.calibration.model_copy(update={"single_source": single_source})
-        card = card.model_copy(update={"labels": (*card.labels, *new), "calibration": calibration})
-        return Base(
-            Classifier.build(card, tensors, _CPU), self.reference.with_new_classes(len(new))
-        )
 
 
 @dataclass(frozen=True)
@@ -136,7 +100,7 @@ class Lesson:
     def against_live(
         cls, registry: Registry, cases: Sequence[LocalCase], device: torch.device
     ) -> tuple["Lesson", Rival]:
-        live = Classifier.load(registry.live_path("photo"), _CPU)
+        live = Classifier.load(registry.live_path("photo"), CPU)
         base = Base.load(registry.base_path("photo"))
         base = base.knowing({*live.card.labels, *(case.label for case in cases)})
         looks = _looks(base.classifier, [case.path for case in cases], device)

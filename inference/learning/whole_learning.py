@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
+from inference.learning.base import CPU
 from inference.learning.cases import LocalCase, held_out_groups
 from inference.learning.gate import FEWEST_GROUPS, Comparison, Decision, decide
 from inference.learning.photo_learning import Lesson, labels_given
@@ -27,7 +27,7 @@ def learn_whole(
     out: Path,
 ) -> Decision:
     device = pick_device(device_name)
-    base = Classifier.load(registry.base_path("photo"), torch.device("cpu"))
+    base = Classifier.load(registry.base_path("photo"), CPU)
     lesson, rival = Lesson.against_live(registry, cases, device)
     gated = held_out_groups(lesson.groups, rival.seen) & (lesson.weights > 0)
     # Taps help to judge it, but are too often wrong to shape a backbone.

@@ -76,6 +76,13 @@ def test_a_damaged_backup_changes_nothing(backup, paddyscan, tmp_path, spoil):
     assert query(data, "SELECT name FROM farmers") == [("now",)]
 
 
+def test_a_backup_overwrites_nothing_but_a_backup(paddyscan, tmp_path):
+    data = folder_of(tmp_path / "now", "now")
+    refused = paddyscan("backup", data / "paddyscan.db", data=data, expect=2)
+    assert "is not a backup" in refused.stderr
+    assert query(data, "SELECT name FROM farmers") == [("now",)]
+
+
 @pytest.mark.parametrize("renames", range(12))
 def test_a_restore_that_is_cut_short_is_finished_later(backup, tmp_path, monkeypatch, renames):
     backups.stage(data := folder_of(tmp_path / "now", "now"), backup)
