@@ -7,6 +7,7 @@ from pathlib import Path
 
 import aiohttp
 
+from inference.registry import SHIPPED, version_of
 from tests.support import toys
 
 
@@ -27,7 +28,8 @@ async def test_an_installed_wheel_scans_and_serves(launch, tmp_path, monkeypatch
     scan = [site / "bin/paddyscan", "scan", "a.jpg", "--json", "--out", "out"]
     monkeypatch.setenv("PADDYSCAN_DATA", str(tmp_path / "data"))
     result = json.loads(subprocess.check_output(scan, cwd=tmp_path))
-    assert result["verdict"] == "not_rice" and (tmp_path / result["output"]).exists()
+    assert result["model"] == version_of(SHIPPED / "photo.safetensors")
+    assert (tmp_path / result["output"]).exists()
 
     address = (await (await launch("serve")).logs("Ready at")).split()[-1]
     jar = aiohttp.CookieJar(unsafe=True)

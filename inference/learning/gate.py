@@ -50,6 +50,10 @@ class Comparison:
         before, after = (float(np.average(x, weights=self.weights)) for x in rights)
         return before, after
 
+    def forgets(self) -> bool:
+        before, after = self.accuracies()
+        return before - after > MOST_FORGOTTEN
+
     def luck(self, among: NDArray[np.bool_] | None = None, loss: bool = False) -> float:
         """How often flipping whole groups at random gives as large a gain, or as large a loss."""
         change = (self.candidate_right.astype(int) - self.live_right) * self.weights
@@ -73,7 +77,6 @@ class Comparison:
 def decide(local: Comparison, reviewed: NDArray[np.bool_], reference: Comparison) -> Decision:
     """`reference` compares the candidate with the base model, so that losses cannot add up."""
     before, after = local.accuracies()
-    reference_before, reference_after = reference.accuracies()
     worse = local.worse_class() or reference.worse_class()
     commonest = (
         max(local.weights[local.labels == x].sum() for x in set(local.labels)) / local.weights.sum()
@@ -84,7 +87,7 @@ def decide(local: Comparison, reviewed: NDArray[np.bool_], reference: Comparison
     elif after < LEAST_ACCURACY or after < commonest + 0.05:
         # Learning only which labels people like to tap would look like a gain too.
         reason = "inconsistent"
-    elif reference_before - reference_after > MOST_FORGOTTEN:
+    elif reference.forgets():
         reason = "forgets"
     elif worse:
         reason = "class_worse"

@@ -31,8 +31,9 @@ from inference.training.calibrating import Trial, calibrate
 from inference.training.photo_trainer import save_photo_model
 
 STIFFNESS = 0.01
-REPLAY = 0.2
-"""What keeping its answer for one training photo weighs, against one reviewed local case."""
+REPLAYS = (0.4, 1.6, 6.4)
+"""What keeping its answer for one training photo weighs, against one reviewed local case. The first
+that forgets little enough is used."""
 Seen = tuple[Tensor, Tensor]
 """The heads' logits for a photo, and its descriptor."""
 
@@ -128,9 +129,13 @@ class Lesson:
         fair = ~np.isin(self.groups, self.groups[rival.seen])
         if len(set(self.groups[fair])) < FEWEST_GROUPS:
             return Decision("too_few", len(self.cases)), None
-        candidate, readings = self._network(np.arange(len(self.cases))), dict[int, Reading]()
+        for replay in REPLAYS:
+            candidate = self._network(np.arange(len(self.cases)), replay)
+            if not (reference := self._on_reference(candidate)).forgets():
+                break
+        readings: dict[int, Reading] = {}
         for train, test in self._folds():
-            readings |= zip(test, self._read(self._network(train), test), strict=True)
+            readings |= zip(test, self._read(self._network(train, replay), test), strict=True)
         held_out = [readings[number] for number in range(len(self.cases))]
         labels, classes = np.array([case.label for case in self.cases]), self.base.classes
         local = Comparison(
@@ -141,7 +146,7 @@ class Lesson:
             self.groups,
         )
         reviewed = np.array([case.reviewed for case in self.cases])
-        decision = decide(local, reviewed, self._on_reference(candidate))
+        decision = decide(local, reviewed, reference)
         if decision.reason != "promoted":
             return decision, None
         trials = self.base.reference.trials(candidate, classes) + [
@@ -174,17 +179,17 @@ class Lesson:
         )
         return Comparison(labels, before, after, np.ones(len(labels)), np.arange(len(labels)))
 
-    def _network(self, rows: NDArray[np.intp]) -> PhotoNetwork:
+    def _network(self, rows: NDArray[np.intp], replay: float = REPLAYS[0]) -> PhotoNetwork:
         network = copy.deepcopy(self.base.classifier.network)
         if len(rows := rows[self.weights[rows] > 0]):
-            network.local_say = self._fit(rows)
+            network.local_say = self._fit(rows, replay)
             network.memory = torch.cat([network.memory, self._descriptors[rows]])
             network.memory_classes = torch.cat(
                 [network.memory_classes, self._classes[rows].short()]
             )
         return network
 
-    def _fit(self, rows: NDArray[np.intp]) -> Tensor:
+    def _fit(self, rows: NDArray[np.intp], replay: float) -> Tensor:
         """Kernel logistic regression on top of the heads, held still on the training set."""
         descriptors, old_logits = self._descriptors[rows], self.base.reference.replay_logits
         local = closeness(descriptors, descriptors)
@@ -207,7 +212,7 @@ class Lesson:
             total: Tensor = (
                 -(weights * (chances + 0.02).log()).sum() + STIFFNESS * say.square().sum()
             )
-            total = total + REPLAY * functional.cross_entropy(
+            total = total + replay * functional.cross_entropy(
                 old_logits + old @ say, old_chances, reduction="sum"
             )
             total.backward()

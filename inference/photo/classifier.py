@@ -13,7 +13,7 @@ from inference.bundle import ModelCard, load_bundle
 from inference.photo.calibration import Calibration
 from inference.photo.head import make_heads
 from inference.photo.network import Look, PhotoNetwork
-from inference.photo.quality import HOPELESS, HOPELESS_FRAME, POOR, flaw_of, has_plant_colour
+from inference.photo.quality import HOPELESS, HOPELESS_FRAME, POOR, flaw_of
 from inference.result import Opinion
 from inference.tokens import BackboneSpec, Pixels, Tokens
 
@@ -60,8 +60,6 @@ class Classifier:
         opinion = self.card.calibration.opinion(look.reading, self.card.labels)
         limits = POOR if opinion.verdict == "unsure" else HOPELESS
         flaw = flaw_of(pixels, HOPELESS_FRAME if filmed else limits)
-        if flaw is None and opinion.verdict == "unsure" and not has_plant_colour(pixels):
-            return opinion.model_copy(update={"verdict": "not_rice"})
         # A page or a screen is pale without being overexposed.
         if flaw is None or (opinion.verdict == "not_rice" and flaw == "glare"):
             return opinion

@@ -10,6 +10,7 @@ from inference.result import Flaw
 from inference.tokens import Pixels
 
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+_GRAIN_SIDE = 336
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,6 @@ def flaw_of(pixels: Pixels, limits: Limits) -> Flaw | None:
     if max(ways) < limits.crispest_way or min(ways) < limits.softest_way:
         return "blurred"
     return "far" if is_landscape(pixels) or grain(pixels) > limits.grain else None
-
-
-def has_plant_colour(pixels: Pixels) -> bool:
-    return bool(_plant(pixels).mean() > 0.002)
 
 
 def is_landscape(pixels: Pixels) -> bool:
@@ -93,7 +90,9 @@ def grain(pixels: Pixels) -> float:
     plant = _plant(pixels)
     if plant.mean() < 0.1:
         return 0
-    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (1, 2.5, 6))
+    # On a smaller picture the same leaves are finer, without being any further away.
+    scale = min(1, np.sqrt(grey.size) / _GRAIN_SIDE)
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), x * scale) for x in (1, 2.5, 6))
     return float(np.abs(grey - fine)[plant].mean() / (np.abs(middle - coarse)[plant].mean() + 0.5))
 
 

@@ -23,7 +23,7 @@ from inference.training.token_cache import CachedView, fingerprint, tokenised
 from inference.training.views import View, mixed_views, single_label_views
 
 HEALTHY_SHARE, NOT_RICE_SHARE = 0.14, 0.03
-THRESHOLD = 0.35
+THRESHOLD = 0.28
 """Chosen on clips filmed from `val`."""
 
 

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image
 
-from inference.photo.quality import HOPELESS, flaw_of
+from inference.media.photos import squeezed
+from inference.photo.quality import HOPELESS, flaw_of, grain
 from inference.training.camera import defocused
 from tests.support import toys
 
@@ -30,3 +32,9 @@ def _with(rows, colour):
 )
 def test_flaws(pixels, flaw):
     assert flaw_of(pixels, HOPELESS) == flaw
+
+
+def test_the_grain_of_a_scene_does_not_depend_on_the_models_side():
+    scene = Image.fromarray(np.tile(LEAF, (3, 3, 1)))
+    large, small = (grain(squeezed(scene, (side, side))) for side in (336, 280))
+    assert small == pytest.approx(large, rel=0.1)

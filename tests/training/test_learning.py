@@ -92,7 +92,7 @@ def test_an_imported_class_is_learnt_and_learnt_again_after_an_upgrade(paddyscan
 
 def test_the_whole_network_is_tuned_gated_and_rolled_back(paddyscan, data, toy_dataset, tmp_path):
     folder = write_folders(tmp_path / "local", {"Tungro": "blue", "brownspot": "brown_spot"}, 30)
-    paddyscan("import", folder, data=data)
+    paddyscan("import", folder, "--new-class", "tungro", data=data)
     assert "PADDYSCAN_REFERENCE" in paddyscan("retrain", "--whole", data=data, expect=2).stderr
     # With one source there is no other to leave out, and so only one network to tune.
     reference = shutil.copytree(toy_dataset, tmp_path / "reference")
