@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import json
 from collections import defaultdict, deque
 from typing import Any, Self
 
@@ -16,7 +15,7 @@ Json = dict[str, Any]
 class TelegramStandIn:
     def __init__(self) -> None:
         self._updates: asyncio.Queue[Json] = asyncio.Queue()
-        self._askers: dict[int, deque[asyncio.Future[str]]] = defaultdict(deque)
+        self._askers: dict[int, deque[asyncio.Future[None]]] = defaultdict(deque)
         self._files: dict[str, bytes] = {}
         self._ids = itertools.count(1)
         self.unasked = 0
@@ -35,30 +34,30 @@ class TelegramStandIn:
     async def __aexit__(self, *_: object) -> None:
         await self._runner.cleanup()
 
-    async def show(self, *files: bytes, farmer: int = 1) -> str:
-        """Several files are an album. Like the rest, returns the answer's first button."""
+    async def show(self, *files: bytes, farmer: int = 1) -> None:
+        """Several files are an album. Like the rest, it returns once answered."""
         album = {"media_group_id": str(next(self._ids))} if len(files) > 1 else {}
         for file in files:
             self._files[name := str(next(self._ids))] = file
             document = {"file_id": name, "file_unique_id": name}
             self._push(message=_message(farmer) | album | {"document": document})
-        return await self._answer(farmer)
+        await self._answer(farmer)
 
-    async def say(self, text: str, farmer: int = 1) -> str:
+    async def say(self, text: str, farmer: int = 1) -> None:
         self._push(message=_message(farmer) | {"text": text})
-        return await self._answer(farmer)
+        await self._answer(farmer)
 
-    async def tap(self, action: str, farmer: int = 1) -> str:
+    async def tap(self, action: str, farmer: int = 1) -> None:
         message = _message(farmer)
         query = {"id": "1", "from": message["from"], "chat_instance": "1", "message": message}
         self._push(callback_query=query | {"data": action})
-        return await self._answer(farmer)
+        await self._answer(farmer)
 
     def _push(self, **update: Json) -> None:
         self._updates.put_nowait({"update_id": next(self._ids), **update})
 
-    def _answer(self, farmer: int) -> asyncio.Future[str]:
-        self._askers[farmer].append(answer := asyncio.Future[str]())
+    def _answer(self, farmer: int) -> asyncio.Future[None]:
+        self._askers[farmer].append(answer := asyncio.Future[None]())
         return answer
 
     async def _download(self, request: web.Request) -> web.Response:
@@ -76,12 +75,12 @@ class TelegramStandIn:
                 result = dict.fromkeys(("file_id", "file_unique_id", "file_path"), call["file_id"])
             case _:
                 result = _message(1)
-        if "reply_markup" in call:  # Only an answer has buttons.
+        # Only an answer has buttons or a title.
+        if "reply_markup" in call or "<b>" in str(call.get("caption") or call.get("text")):
             askers = self._askers[int(str(call["chat_id"]))]
             self.unasked += not askers
             if askers:
-                rows = json.loads(str(call["reply_markup"]))["inline_keyboard"]
-                askers.popleft().set_result(rows[0][0]["callback_data"])
+                askers.popleft().set_result(None)
         return web.json_response({"ok": True, "result": result})
 
 

@@ -26,6 +26,7 @@ _CONTAINERS_ONLY = {
     "protocol_whitelist": "none",
 }
 _PQ, _HLG = 16, 18  # The transfer curves of HDR.
+_UNTAGGED = 2
 # By the signs of the display matrix's rotation part.
 _UPRIGHTING = {
     (-1, 0, 0, 1): (("hflip", ""),),
@@ -111,6 +112,9 @@ class Converter:
             gamut = (("colorspace", "all=bt709:iall=bt2020:range=tv:format=yuv420p"),)
         elif self._format == "yuv420p":
             scale += ":out_color_matrix=bt709:out_range=tv"
+            # Players take untagged HD for BT.709 already, and converting it is slow.
+            if frame.colorspace == _UNTAGGED and min(frame.width, frame.height) >= 720:
+                scale += ":in_color_matrix=bt709"
         if coloured and frame.color_trc == _PQ:
             scale += ":out_transfer=bt709:out_primaries=bt709:intent=perceptual"
         graph = Graph()
