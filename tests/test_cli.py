@@ -54,5 +54,8 @@ def test_the_reference_names_every_command():
     names = [x.name or x.callback.__name__ for x in app.registered_commands]
     for group in app.registered_groups:
         prefix = f"{group.name} " if isinstance(group.name, str) else ""
-        names += [prefix + x.name for x in group.typer_instance.registered_commands]
+        names += [
+            prefix + (x.name or x.callback.__name__)
+            for x in group.typer_instance.registered_commands
+        ]
     assert [name for name in names if f"paddyscan {name}" not in reference] == []

@@ -42,7 +42,7 @@ def test_evaluate_photo(paddyscan, toy_data, toy_dataset, tmp_path):
 
 def test_evaluate_photo_with_a_source_left_out(paddyscan, toy_dataset, tmp_path):
     options = ("--leave-out", "south", "--split", "all", "--side", 112, "--steps", 120)
-    paddyscan("evaluate", "photo", toy_dataset, "--out", tmp_path, *options)
+    paddyscan("evaluate", "photo", toy_dataset, "--out", tmp_path, "--recipe", "frozen", *options)
     figures = json.loads((tmp_path / "left-out.json").read_text())
     assert list(figures["by_source"]) == ["south"] and figures["summary"]["photos"] == 54
     assert figures["mean_accuracy"] > 0.9

@@ -94,10 +94,10 @@ def test_the_whole_network_is_tuned_gated_and_rolled_back(paddyscan, data, toy_d
     folder = write_folders(tmp_path / "local", {"Tungro": "blue", "brownspot": "brown_spot"}, 30)
     paddyscan("import", folder, "--new-class", "tungro", data=data)
     assert "PADDYSCAN_REFERENCE" in paddyscan("retrain", "--whole", data=data, expect=2).stderr
-    # With one source there is no other to leave out, and so only one network to tune.
+    # With the imports' own source alone, none is left out and only one network is tuned.
     reference = shutil.copytree(toy_dataset, tmp_path / "reference")
     table = reference / "photos.csv"
-    table.write_text(table.read_text().replace("south", "north"))
+    table.write_text(table.read_text().replace("south", "local").replace("north", "local"))
     done = paddyscan("retrain", "--whole", "--steps", 40, "--json", data=data, reference=reference)
     decision, registry = json.loads(done.stdout)["photo"], Registry(data / "models")
     assert decision["reason"] == "promoted" and decision["after"] > 0.9 > 0.7 > decision["before"]

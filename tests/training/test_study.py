@@ -65,6 +65,8 @@ def test_symptoms_trained_apart_are_answered_as_their_disease(paddyscan, toy_dat
         tmp_path,
         "--side",
         112,
+        "--recipe",
+        "frozen",
         "--steps",
         120,
         "--out",
