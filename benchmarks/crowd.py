@@ -1,16 +1,23 @@
 """Fills a database with other farmers' scans."""
 
 import time
+from contextlib import closing
+from pathlib import Path
 
 from sqlite_utils import Database
 
-from storage.database import transaction
+from storage.database import connect, transaction
 
 SCANS_EACH = 50
 DAYS = 120
 
 
-def crowd(db: Database, scans: int) -> None:
+def crowd(database: Path, scans: int) -> None:
+    with closing(connect(database)) as db:
+        _fill(db, scans)
+
+
+def _fill(db: Database, scans: int) -> None:
     """Up to this many scans in all: copies of the first case, spread over a season."""
     given = {
         "first": db.execute("SELECT max(id) + 1 FROM cases").fetchone()[0],

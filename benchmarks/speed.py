@@ -11,7 +11,6 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from benchmarks.crowd import crowd
 from benchmarks.harness import command, median_time, row, serving
 from inference.training.dataset import Sample, read_dataset
 from storage import DATABASE
-from storage.database import connect
 
 RESNET = "ResNet-50 pass"
 FULL_HD = (1920, 1080)
@@ -116,8 +114,7 @@ async def reports(samples: Samples, folder: Path) -> None:
         for sample in samples[:40]:
             await server.telegram.show(inputs.photo(sample))
         for scans in (1000, 1_000_000):
-            with closing(connect(folder / "data" / DATABASE)) as db:
-                crowd(db, scans)
+            await asyncio.to_thread(crowd, folder / "data" / DATABASE, scans)
             for name in ("/report", "/history"):
                 times[name].append(await median_time(partial(server.telegram.say, name), 15))
             taps = (f"pick:{case}:hispa" for case in range(1 + 20 * (scans > 1000), 41))

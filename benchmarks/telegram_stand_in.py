@@ -60,6 +60,14 @@ class TelegramStandIn:
         self._askers[farmer].append(answer := asyncio.Future[None]())
         return answer
 
+    async def _poll(self) -> list[Json]:
+        try:
+            async with asyncio.timeout(10):  # Well before the client would give up on it.
+                first = await self._updates.get()
+        except TimeoutError:
+            return []
+        return [first, *(self._updates.get_nowait() for _ in range(min(99, self._updates.qsize())))]
+
     async def _download(self, request: web.Request) -> web.Response:
         return web.Response(body=self._files[request.match_info["name"]])
 
@@ -67,8 +75,7 @@ class TelegramStandIn:
         call, result = await request.post(), object()
         match request.match_info["method"]:
             case "getUpdates":
-                first, more = await self._updates.get(), min(99, self._updates.qsize())
-                result = [first, *(self._updates.get_nowait() for _ in range(more))]
+                result = await self._poll()
             case "getMe":
                 result = _BOT
             case "getFile":
