@@ -96,5 +96,5 @@ async def median_time(work: Callable[[], Awaitable[object]], repeats: int) -> fl
 
 
 def row(what: str, ours: float, against: str, baseline: float, unit: str = "s") -> None:
-    figures = f"{ours:.3g} {unit} | {against} | {baseline:.3g} {unit} | {ours / baseline:.2f}"
+    figures = f"{ours:.4g} {unit} | {against} | {baseline:.4g} {unit} | {ours / baseline:.2f}"
     print(f"| {what} | {figures} |", flush=True)
