@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import UTC, datetime
+from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
@@ -56,6 +57,8 @@ def _broker_url(url: SecretStr) -> SecretStr:
         "unix",
     ):
         raise ValueError("a broker's URL looks like redis://:password@host:6379/0")
+    if find_spec("taskiq_redis") is None:
+        raise ValueError("a broker needs the `workers` extra: pip install '.[workers]'")
     return SecretStr(re.sub("^valkey", "redis", url.get_secret_value()))
 
 

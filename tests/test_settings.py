@@ -1,5 +1,6 @@
 import logging
 import re
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def test_a_dotenv_file_as_notepad_saves_it(monkeypatch):
         ("TELEGRAM_TOKEN", f"bot{TOKEN}"),
         ("TELEGRAM_TOKN", TOKEN),
         ("KEY", "short"),
+        ("BROKER", "localhost:6379"),
     ],
 )
 def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value):
@@ -55,6 +57,13 @@ def test_crontab_lines_mean_what_cron_means(line, day):
     assert Crontab(line).get_next_fire_time(None, saturday_noon) == datetime(
         2027, 1, day, 6, tzinfo=UTC
     )
+
+
+def test_a_broker_without_its_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("PADDYSCAN_BROKER", "redis://127.0.0.1")
+    monkeypatch.setitem(sys.modules, "taskiq_redis", None)
+    with pytest.raises(InputError, match=r"PADDYSCAN_BROKER: .*\[workers\]"):
+        load_settings()
 
 
 def test_the_token_is_hidden_in_tracebacks():

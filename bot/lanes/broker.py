@@ -10,20 +10,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
+from redis.asyncio import Redis
+from redis.exceptions import RedisError as RedisError
+from taskiq_redis import RedisStreamBroker
 
 from bot.lanes.orders import Order
 from bot.settings import Settings
 from inference import outputs
-from inference.errors import InputError
 from inference.files import replacing
 from inference.result import Kind
-
-try:
-    from redis.asyncio import Redis
-    from redis.exceptions import RedisError as RedisError
-    from taskiq_redis import RedisStreamBroker
-except ImportError:
-    raise InputError("PADDYSCAN_BROKER needs an extra. Install paddyscan[workers].") from None
 
 TASK = "paddyscan.scan"
 ALIVE_SECONDS = 6
