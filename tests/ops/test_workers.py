@@ -50,7 +50,7 @@ async def test_workers_scan_with_the_servers_models_and_no_death_loses_a_job(
     serve, api, rina, redis, launch, data, tmp_path
 ):
     lanes = Lanes.of(Settings(data=data, broker=redis.url))
-    clip = toys.pan(tmp_path / "row.mp4", ("brown_spot", "healthy") * 4).read_bytes()
+    clip = toys.pan(tmp_path / "row.mp4", ("brown_spot", "healthy") * 15).read_bytes()
     async with (
         serve(lanes, broker=redis.url) as server,
         aiohttp.ClientSession(f"http://127.0.0.1:{server.port}") as http,
@@ -63,9 +63,10 @@ async def test_workers_scan_with_the_servers_models_and_no_death_loses_a_job(
         assert query(data, "SELECT model FROM scans") == [(live,)]
         assert "This is a PDF" in (await rina.shows(b"%PDF-1.4", "document")).text
 
+        await api.until(lambda: lanes.ready)
+        assert (await http.get("/healthz")).status == 200
         rina.upload(clip, "video")
         await api.until(lambda: lanes.clips.progress(3) is not None)
-        assert (await http.get("/healthz")).status == 200
         await first.kill()
         second = await launch("worker", broker=redis.url, data=tmp_path / "elsewhere")
         await api.until(lambda: any(x.method == "sendVideo" for x in api.sent))
