@@ -61,7 +61,8 @@ def scan_files(
     threads = max(1, (os.cpu_count() or 1) // at_once) if many else 0
     scanner = Scanner(Models(settings.registry.live_paths(), settings.device, threads))
     all_read = True
-    with ThreadPoolExecutor(at_once if many else 1) as pool:
+    pool = ThreadPoolExecutor(at_once if many else 1)
+    try:
         scans = (_prepared(scanner, path, name, names, options) for path, name in files)
         records = zip(files, pool.map(_outcome, scans), strict=True)
         for (path, _), found in tqdm(records, total=len(files), disable=None, leave=False):
@@ -69,6 +70,8 @@ def scan_files(
             all_read &= "error" not in record
             tqdm.write(json.dumps(record) if as_json else _sentence(record))
             sys.stdout.flush()
+    finally:  # After Ctrl-C or a closed pipe, the rest of the folder must not be scanned.
+        pool.shutdown(cancel_futures=True)
     return all_read
 
 
