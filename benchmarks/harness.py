@@ -26,8 +26,10 @@ class Server:
     http: aiohttp.ClientSession
     process: psutil.Process
 
-    async def post(self, file: bytes) -> None:
-        await (await self.http.post("/api/scans", data={"file": io.BytesIO(file)})).read()
+    async def post(self, file: bytes, refused: bool = False) -> None:
+        async with self.http.post("/api/scans", data={"file": io.BytesIO(file)}) as response:
+            answer = await response.read()
+        assert response.status == (422 if refused else 200), answer
 
     def megabytes(self) -> float:
         """Of the server and its scanning processes, with shared pages counted once."""
@@ -58,7 +60,7 @@ async def serving(data: Path) -> AsyncIterator[Server]:
                 if process.returncode is not None:
                     raise SystemExit(log.read_text())
                 await asyncio.sleep(0.1)
-            async with aiohttp.ClientSession(address[0], raise_for_status=True) as http:
+            async with aiohttp.ClientSession(address[0]) as http:
                 yield Server(telegram, http, psutil.Process(process.pid))
         finally:
             with suppress(ProcessLookupError):

@@ -15,6 +15,9 @@ _ENCODERS = {
     "libx264": {"preset": "ultrafast", "crf": "25"},
     "libx265": {"preset": "ultrafast", "crf": "28", "x265-params": "log-level=none"},
 }
+_PHONE = {"preset": "superfast", "b": "17M", "bf": "0"}
+_GRAIN = 3
+"""A sensor's noise, in grey levels. Enlarged photos have none, and so are very cheap to encode."""
 
 
 def photo(sample: Sample, size: tuple[int, int] = (1280, 960), file_format: str = "JPEG") -> bytes:
@@ -32,14 +35,15 @@ def clip(
     views_a_second: float,
     codec: str = "libx264",
     repeats: int = 1,
+    grainy: bool = False,
 ) -> Path:
     """A shaky pan along a row of photos. `repeats` plays it again, as encoding 4K is slow."""
     with av.open(path, "w") as container:
-        stream = container.add_stream(codec, RATE, dict(_ENCODERS[codec]))
+        stream = container.add_stream(codec, RATE, dict(_PHONE if grainy else _ENCODERS[codec]))
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.width, stream.codec_context.height = size
         stream.codec_context.thread_type = "FRAME"
-        frames = _pan(samples, size, seconds * RATE, views_a_second / RATE)
+        frames = _pan(samples, size, seconds * RATE, views_a_second / RATE, grainy)
         packets = [x for frame in (*frames, None) for x in stream.encode(frame)]
         for again in range(repeats):
             for packet in packets:
@@ -52,14 +56,21 @@ def clip(
 
 
 def _pan(
-    samples: Sequence[Sample], size: tuple[int, int], frames: int, views_a_frame: float
+    samples: Sequence[Sample],
+    size: tuple[int, int],
+    frames: int,
+    views_a_frame: float,
+    grainy: bool,
 ) -> Iterator[av.VideoFrame]:
     (width, height), rng = size, np.random.default_rng(0)
     side = height + height // 20
     count = int((1 + frames * views_a_frame) * width / side) + 2
     row = np.hstack([squeezed(read_photo(x.path).image, (side, side)) for x in samples[:count]])
+    grain = rng.spawn(1)[0].normal(0, _GRAIN, (2 * height, width, 1)).astype(np.int16).repeat(3, 2)
     for number in range(frames):
         left = round(number * views_a_frame * width + rng.uniform(0, width / 500))
         top = round((side - height) * (0.5 + 0.4 * np.sin(number / 9)))
         view = np.ascontiguousarray(row[top : top + height, left : left + width])
+        if grainy:
+            view = (view + grain[rng.integers(height) :][:height]).clip(0, 255).astype(np.uint8)
         yield av.VideoFrame.from_ndarray(view, "rgb24").reformat(format="yuv420p")

@@ -40,6 +40,9 @@ async def photos(samples: Samples, folder: Path) -> None:
         ):
             post = partial(server.post, inputs.photo(samples[0], size, file_format))
             row(f"{name}, HTTP", await median_time(post, 7), "1280 px photo", usual)
+        huge = inputs.photo(samples[0], (15_000, 15_000))
+        refusal = await median_time(partial(server.post, huge, refused=True), 7)
+        row("refusing a 225 MP JPEG, HTTP", refusal, "1280 px photo", usual)
         album = await median_time(partial(server.telegram.show, *map(inputs.photo, samples[:5])), 3)
         row("album of 5, Telegram", album, "one photo", by_bot)
     (folder / "a.jpg").write_bytes(photo)
@@ -51,14 +54,19 @@ async def clips(samples: Samples, folder: Path) -> None:
     resnet, photo, data = baselines.resnet_seconds(), inputs.photo(samples[0]), folder / "data"
     usual = inputs.clip(folder / "usual.mp4", samples, FULL_HD, 15, 0.3)
     others = {
+        "15 s of 1080p, grainy": inputs.clip(
+            folder / "grainy.mp4", samples, FULL_HD, 15, 0.3, grainy=True
+        ),
         "15 s of 1080p, still": inputs.clip(folder / "still.mp4", samples, FULL_HD, 15, 0),
         "15 s of 1080p, fast": inputs.clip(folder / "fast.mp4", samples, FULL_HD, 15, 1.2),
         "3 s of 480p": inputs.clip(folder / "small.mp4", samples, (854, 480), 3, 0.3),
     }
-    transcode = baselines.transcode_seconds(usual, folder / "copy.mp4")
+    transcode = statistics.median(
+        baselines.transcode_seconds(usual, folder / "copy.mp4") for _ in range(3)
+    )
     async with serving(data) as server:
         post = partial(server.post, usual.read_bytes())
-        over_http = await median_time(post, 1)
+        over_http = await median_time(post, 3)
         row("15 s of 1080p, HTTP", over_http, "transcode", transcode)
         by_bot = await median_time(partial(server.telegram.show, usual.read_bytes()), 1)
         row("15 s of 1080p, Telegram", by_bot, "HTTP", over_http)
@@ -117,6 +125,7 @@ async def reports(samples: Samples, folder: Path) -> None:
             await asyncio.to_thread(crowd, folder / "data" / DATABASE, scans)
             for name in ("/report", "/history"):
                 times[name].append(await median_time(partial(server.telegram.say, name), 15))
+            await asyncio.sleep(1)  # Or the taps would wait on the limit of 30 messages a second.
             taps = (f"pick:{case}:hispa" for case in range(1 + 20 * (scans > 1000), 41))
             each = [
                 await median_time(partial(server.telegram.tap, next(taps)), 1) for _ in range(15)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,10 +21,12 @@ from inference.files import visible_files
 from inference.labels import display_name
 from inference.media.kinds import kind_of
 from inference.models import Models
-from inference.runtime import photos_at_once, pick_device
+from inference.runtime import pick_device, pictures_at_once, scan_side_by_side
 from inference.scanner import Scanner
 
 Record = dict[str, Any]
+# A clip holds a decoder's and an encoder's frames, and those already use every core.
+_CLIPS_AT_ONCE = threading.Semaphore(2)
 
 
 class OutputNames:
@@ -55,7 +58,8 @@ def scan_files(
     """True if every file could be read."""
     files = list(_files(paths, out))
     names = OutputNames(out, [path for path, _ in files]) if out else None
-    at_once = photos_at_once(pick_device(settings.device))
+    scan_side_by_side()
+    at_once = pictures_at_once(pick_device(settings.device))
     # With enough files, one on each core is faster than each on all cores.
     many = len(files) >= 2 * at_once
     threads = max(1, (os.cpu_count() or 1) // at_once) if many else 0
@@ -101,10 +105,11 @@ def _prepared(
     out = names.claim(name, ".jpg" if is_photo else ".mp4") if names else None
 
     def scan() -> Record:
-        result = (
-            scanner.scan_photo(path, out) if is_photo else scanner.scan_clip(path, out, options)
-        )
-        return result.public() | ({"output": str(out)} if out else {})
+        written = {"output": str(out)} if out else {}
+        if is_photo:
+            return scanner.scan_photo(path, out).public() | written
+        with _CLIPS_AT_ONCE:
+            return scanner.scan_clip(path, out, options).public() | written
 
     return scan
 

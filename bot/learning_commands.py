@@ -45,7 +45,7 @@ def retrain(
     from bot.chat.models import outcome
     from inference.learning.gate import DECISIONS
 
-    decisions = retraining.retrain(settings, whole, steps)
+    decisions = retraining.retrain_whole(settings, steps) if whole else retraining.retrain(settings)
     print(DECISIONS.dump_json(decisions).decode() if as_json else outcome(decisions).text)
 
 

@@ -2,12 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlite_utils import Database
 
 from bot import lessons
 from bot.settings import Settings
@@ -23,28 +24,51 @@ Learner = Callable[[Sequence[LocalCase], Path], Decision]
 """Writes the candidate to the path if it passes."""
 
 
-def retrain(
-    settings: Settings, whole: bool = False, steps: int | None = None
-) -> dict[Kind, Decision]:
-    """`whole` fine-tunes a new classifier for `steps`, whether or not any case is new."""
-    if whole and settings.reference is None:
-        raise InputError("--whole needs the original photos. Set PADDYSCAN_REFERENCE to them.")
-    media, registry = Media(settings.data), settings.registry
+def retrain(settings: Settings) -> dict[Kind, Decision]:
+    media, registry, reference = Media(settings.data), settings.registry, settings.reference
 
     def learn_photos(cases: Sequence[LocalCase], out: Path) -> Decision:
         from inference.learning.photo_learning import learn_photos
-        from inference.learning.whole_learning import learn_whole
 
-        if whole and settings.reference:
-            return learn_whole(registry, cases, settings.reference, steps, settings.device, out)
         return learn_photos(registry, cases, settings.device, out)
 
     def learn_boxes(cases: Sequence[LocalCase], out: Path) -> Decision:
         from inference.learning.clip_learning import learn_boxes
 
-        assert settings.reference
-        return learn_boxes(registry, cases, settings.reference, settings.device, out)
+        assert reference
+        return learn_boxes(registry, cases, reference, settings.device, out)
 
+    with _sole_run(settings) as (db, scratch):
+        photos = lessons.photo_cases(db, media)
+        decisions: dict[Kind, Decision] = {
+            "photo": _attempt(registry, "photo", photos, learn_photos, scratch)
+        }
+        if reference:
+            boxed = lessons.boxed_cases(db, media, scratch)
+            decisions["clip"] = _attempt(registry, "clip", boxed, learn_boxes, scratch)
+        elif lessons.has_boxes(db, media):
+            decisions["clip"] = Decision("no_reference")
+    return decisions
+
+
+def retrain_whole(settings: Settings, steps: int | None) -> dict[Kind, Decision]:
+    """Fine-tunes a new classifier, whether or not any case is new."""
+    registry, reference = settings.registry, settings.reference
+    if reference is None:
+        raise InputError("--whole needs the original photos. Set PADDYSCAN_REFERENCE to them.")
+
+    def learn(cases: Sequence[LocalCase], out: Path) -> Decision:
+        from inference.learning.whole_learning import learn_whole
+
+        return learn_whole(registry, cases, reference, steps, settings.device, out)
+
+    with _sole_run(settings) as (db, scratch):
+        photos = lessons.photo_cases(db, Media(settings.data))
+        return {"photo": _attempt(registry, "photo", photos, learn, scratch, again=True)}
+
+
+@contextmanager
+def _sole_run(settings: Settings) -> Iterator[tuple[Database, Path]]:
     try:
         lock = FileLock(settings.models / "retrain.lock").acquire(blocking=False)
     except Timeout:
@@ -55,20 +79,9 @@ def retrain(
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
-            photos = lessons.photo_cases(db, media)
-            decisions: dict[Kind, Decision] = {
-                "photo": _attempt(registry, "photo", photos, learn_photos, scratch, again=whole)
-            }
-            if whole:
-                return decisions
-            if settings.reference:
-                boxed = lessons.boxed_cases(db, media, scratch)
-                decisions["clip"] = _attempt(registry, "clip", boxed, learn_boxes, scratch)
-            elif lessons.has_boxes(db, media):
-                decisions["clip"] = Decision("no_reference")
+            yield db, scratch
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    return decisions
 
 
 def _attempt(

@@ -26,9 +26,9 @@ class Backbone(nn.Module):
 
     def __init__(self, spec: BackboneSpec) -> None:
         super().__init__()
-        any_size: dict[str, Any] = (
-            {"dynamic_img_size": True} if spec.name.startswith("vit_") else {}
-        )
+        any_size: dict[str, Any] = {}
+        if spec.name.startswith("vit_"):  # Our sizes are whole patches of 14, and others need pads.
+            any_size = {"dynamic_img_size": True, "dynamic_img_pad": "patch14" not in spec.name}
         try:
             self.network = timm.create_model(
                 spec.name, pretrained=True, features_only=True, out_indices=spec.layers, **any_size

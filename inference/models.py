@@ -1,6 +1,5 @@
 """The loaded models, sharing one pass of the backbone wherever they can."""
 
-import copy
 import threading
 from typing import TYPE_CHECKING
 
@@ -24,32 +23,30 @@ class Models:
     """Threads may share it."""
 
     def __init__(self, paths: ModelPaths, device: str, threads: int = 0) -> None:
-        """`threads` is for each pass of the backbone on a CPU; 0 takes every core."""
+        """`threads` is for each photo's pass of the backbone on a CPU; 0 takes every core."""
         self._threads = threads
         self.device = pick_device(device)
+        self._clip_path, self._versions = paths.clip, tuple(map(version_of, paths))
         self.classifier = Classifier.load(paths.photo, self.device)
-        self._clip_path = paths.clip
         self._detector: Detector | None = None
-        self._tokenisers: dict[BackboneSpec, Tokeniser] = {}
+        self._tokenisers: dict[tuple[BackboneSpec, int], Tokeniser] = {}
         self._loading = threading.Lock()
 
     def updated(self, paths: ModelPaths) -> "Models":
-        """After a promotion or a rollback. What has not changed stays loaded."""
-        models = copy.copy(self)
-        models._clip_path = paths.clip
-        if version_of(paths.photo) != self.classifier.version:
-            models.classifier = Classifier.load(paths.photo, self.device)
-            if models.classifier.card.backbone != self.classifier.card.backbone:
-                models._tokenisers = {}
-        if self._detector and self._detector.version != version_of(paths.clip):
-            models._detector = None
+        """After a promotion or a rollback. A backbone that has not changed stays loaded."""
+        if tuple(map(version_of, paths)) == self._versions:
+            return self
+        models = Models(paths, self.device.type, self._threads)
+        if models.classifier.card.backbone == self.classifier.card.backbone:
+            models._tokenisers = self._tokenisers
         return models
 
     @property
     def detector(self) -> "Detector":
         from inference.clip.detector import Detector  # Photos need not wait for torchvision.
 
-        self._detector = self._detector or Detector.load(self._clip_path, self.device)
+        with self._loading:
+            self._detector = self._detector or Detector.load(self._clip_path, self.device)
         return self._detector
 
     @property
@@ -57,26 +54,36 @@ class Models:
         return f"{self.classifier.version}+{self.detector.version}"
 
     def tokenise(self, pixels: Pixels, spec: BackboneSpec) -> Tokens:
-        with self._loading:
-            if spec not in self._tokenisers:
-                self._tokenisers[spec] = load_tokeniser(spec, self.device, self._threads)
-        return self._tokenisers[spec](pixels)
+        return self._tokeniser(spec, self._threads)(pixels)
 
     def examine(self, pixels: Pixels) -> tuple[Opinion, "Detections"]:
         """What the classifier makes of a frame, and the lesions in it. Not-rice has none."""
         ours, theirs = self.classifier.card.backbone, self.detector.card.backbone
-        tokens = self.tokenise(pixels, ours)
+        tokens = self._tokenise_frame(pixels, ours)
         look = self.classifier.look(tokens)
         opinion = self.classifier.judge(look, pixels, filmed=True)
         if isinstance(theirs, str):
             found = self.detector.detect(pixels)
         else:
-            found = self.detector.detect(
-                tokens if theirs == ours else self.tokenise(pixels, theirs)
-            )
+            tokens = tokens if theirs == ours else self._tokenise_frame(pixels, theirs)
+            found = self.detector.detect(tokens)
         if opinion.verdict == "not_rice":
             return opinion, found.none()
         around = self.classifier.around(look, found.boxes, (*self.detector.card.labels, HEALTHY))
         return opinion, found.reweighted(
             np.power(around[:, :-1], CLASSIFIER_SAY), 1 - around[:, -1]
         )
+
+    def _tokenise_frame(self, pixels: Pixels, spec: BackboneSpec) -> Tokens:
+        """A wide one goes in halves, as attention costs the square of what it takes in at once."""
+        sides = pixels.shape[:2]
+        axis, parts = int(np.argmax(sides)), 2 if max(sides) > 1.5 * min(sides) else 1
+        tokenise = self._tokeniser(spec, threads=1)  # Frames are examined side by side.
+        return np.concatenate([tokenise(x.copy()) for x in np.split(pixels, parts, axis)], axis)
+
+    def _tokeniser(self, spec: BackboneSpec, threads: int) -> Tokeniser:
+        key = spec, threads if self.device.type == "cpu" else 0
+        with self._loading:
+            if key not in self._tokenisers:
+                self._tokenisers[key] = load_tokeniser(spec, self.device, threads)
+        return self._tokenisers[key]

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnxruntime
 import platformdirs
@@ -40,8 +41,16 @@ def pick_device(wanted: str) -> torch.device:
     return torch.device("cpu")
 
 
-def photos_at_once(device: torch.device) -> int:
+def pictures_at_once(device: torch.device) -> int:
     return GPU_BATCH if device.type == "cuda" else min(8, os.cpu_count() or 1)
+
+
+def scan_side_by_side() -> None:
+    """For a process that only scans. The heads are too small to gain from threads of their own,
+    which spin between calls and take the cores from other pictures and from the encoder.
+    """
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
 
 
 def cache_name(spec: BackboneSpec) -> str:

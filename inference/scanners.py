@@ -9,7 +9,7 @@ import torch
 
 from inference.models import Models
 from inference.registry import ModelPaths
-from inference.runtime import photos_at_once, pick_device
+from inference.runtime import pick_device, pictures_at_once, scan_side_by_side
 from inference.scanner import Scanner
 
 log = logging.getLogger(__name__)
@@ -18,8 +18,9 @@ T = TypeVar("T")
 
 class Scanners:
     def __init__(self, device: str) -> None:
+        scan_side_by_side()
         self._device = pick_device(device).type
-        self.photos_at_once = photos_at_once(pick_device(device))
+        self.pictures_at_once = pictures_at_once(pick_device(device))
         self._models: dict[str, Models] = {}
         self._loading = threading.Lock()
 

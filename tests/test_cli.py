@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,17 @@ def test_output_never_overwrites_an_input(paddyscan, toy_data, tmp_path):
     done = paddyscan("scan", tmp_path / "a.jpg", "--out", tmp_path, data=toy_data)
     assert "a.jpg: Sheath blight (" in done.stdout
     assert (tmp_path / "a.jpg").read_bytes() == original and (tmp_path / "a-2.jpg").exists()
+
+
+def test_a_closed_pipe_leaves_the_rest_of_a_folder_unscanned(toy_data, tmp_path):
+    (field := tmp_path / "field").mkdir()
+    for number in range(400):
+        (field / f"{number}.jpg").write_bytes(toys.photo("healthy"))
+    line = [sys.executable, "-m", "bot", "scan", field, "--out", tmp_path / "out"]
+    env = os.environ | {"PADDYSCAN_DATA": str(toy_data)}
+    with subprocess.Popen(line, stdout=subprocess.PIPE, env=env, cwd=tmp_path) as scan:
+        assert b"0.jpg: Healthy" in scan.stdout.readline()
+    assert len(list((tmp_path / "out").iterdir())) < 200
 
 
 def test_an_unknown_setting_stops_the_start(paddyscan):

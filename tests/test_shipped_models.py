@@ -41,10 +41,11 @@ def test_they_know_every_label_and_stay_small(scanner):
     [
         np.zeros((480, 640, 3), np.uint8),
         np.full((480, 640, 3), (60, 140, 50), np.uint8),
+        np.pad(np.full((640, 460, 3), 128, np.uint8), ((0, 0), (0, 20), (0, 0))),
         np.random.default_rng(0).integers(0, 255, (480, 640, 3), np.uint8),
         charts.bar_chart(Tally(5, 1, 2, 0, {"hispa": Count(5, 2)}), None, ["hispa"]),
     ],
-    ids=["black", "green", "noise", "diagram"],
+    ids=["black", "green", "bare sheet", "noise", "diagram"],
 )
 def test_nonsense_gets_no_diagnosis(scanner, tmp_path, pixels):
     (tmp_path / "a.jpg").write_bytes(toys.encoded(pixels))

@@ -59,7 +59,7 @@ def load(settings: Settings, kind: Kind) -> int:
 
     _scanners = Scanners(settings.device)
     _scanners.use(settings.registry.live_paths(), lambda scanner: scanner.warm_up(kind))
-    capacity = _scanners.photos_at_once if kind == "photo" else 1
+    capacity = _scanners.pictures_at_once if kind == "photo" else 1
     _threads = ThreadPoolExecutor(capacity)
     return capacity
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[Any]
-REPEAT = 0.6
+REPEAT = 0.5
 """Two boxes that coincide more than this mark the same lesion."""
 
 

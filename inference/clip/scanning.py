@@ -15,10 +15,13 @@ from inference.labels import HEALTHY
 from inference.media.clips import Clip, Converter
 from inference.models import Models
 from inference.result import ClipResult, Lesion, Opinion, Verdict, ranked
+from inference.runtime import pictures_at_once
 from inference.tokens import Pixels
 
 SURE_LESION = 0.6
 """A clip is diagnosed only if one of its lesions scores this much."""
+CLEAR_LESION = 0.45
+"""Beside a disease with a lesion this clear, one without any is more often wrong than right."""
 
 
 @dataclass(frozen=True)
@@ -47,18 +50,18 @@ def watch(
 
     def examine(key: Candidate, pixels: Pixels) -> tuple[KeyFrame, Opinion]:
         opinion, found = models.examine(pixels)
-        on_key_frame(key.index, key.seconds, pixels)
         boxes = found.boxes * np.tile(chooser.size, 2)
-        return KeyFrame(
-            key.index, boxes, found.scores, key.sharpness, Landmarks.of(key.grey)
-        ), opinion
+        landmarks = Landmarks.of(key.grey)
+        return KeyFrame(key.index, boxes, found.scores, key.sharpness, landmarks), opinion
 
     # Decoding goes on while the models work, but only a little ahead, so that memory stays flat.
     examined: list[Future[tuple[KeyFrame, Opinion]]] = []
-    with ThreadPoolExecutor(1) as background:
+    at_once = pictures_at_once(models.device)
+    with ThreadPoolExecutor(at_once) as background:
         for key in chooser:
-            wait(examined[-2:-1])
+            wait(examined[-at_once - 1 : -at_once])
             pixels = np.array(to_rgb(key.frame).to_ndarray(), np.uint8)
+            on_key_frame(key.index, key.seconds, pixels)
             examined.append(background.submit(examine, key, pixels))
     keys, opinions = zip(*(future.result() for future in examined), strict=True)
     return Watched(Footage(chooser.size, chooser.steps, keys), opinions, chooser.seconds)
@@ -73,6 +76,8 @@ def conclude(
     tracks: list[Track] = []
     if opinion.verdict in ("diagnosis", "unsure"):
         tracks = track_lesions(watched.footage, card.threshold if threshold is None else threshold)
+    if threshold is None:
+        tracks = of_clear_diseases(tracks)
     scale = np.tile(clip.size, 2)
     lesions = tuple(
         Lesion(
@@ -100,6 +105,12 @@ def conclude(
     )
     clearest = {x.label: x.id for x in sorted(lesions, key=lambda x: x.score)}
     return result, {number: _best_frame(tracks[number - 1]) for number in clearest.values()}
+
+
+def of_clear_diseases(tracks: Sequence[Track]) -> list[Track]:
+    """All of them if none is clear, so that faint lesions still keep a clip from being healthy."""
+    clear = {track.label for track in tracks if track.score >= CLEAR_LESION}
+    return [track for track in tracks if track.label in clear or not clear]
 
 
 def _best_frame(track: Track) -> int:

@@ -3,30 +3,17 @@
 import contextlib
 import io
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from inference.clip.detector import Detections, Detector
-from inference.runtime import CACHE
-from inference.training.clip_trainer import picture_of, prepared
+from inference.clip.detector import Detections
 from inference.training.dataset import Sample
-from inference.training.views import View
 
 _SIDE = 1000
 _FAINTEST = 0.01
-
-
-def detections(
-    detector: Detector, samples: Sequence[Sample], device: torch.device, cache: Path = CACHE
-) -> list[Detections]:
-    card = detector.card
-    examples = prepared(list(map(View, samples)), card.backbone, card.side, device, cache)
-    return [detector.detect(picture_of(x, card.side), least=2 * _FAINTEST) for x in examples]
 
 
 def average_precision(

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from inference.clip.scanning import ClipOptions
 from inference.errors import InputError
-from inference.evaluation.box_metrics import average_precision, detections
+from inference.evaluation.box_metrics import average_precision
 from inference.evaluation.filming import Take, film
 from inference.evaluation.mot import AnnotatedClip, read_annotated_clips
 from inference.evaluation.report import (
@@ -24,6 +24,7 @@ from inference.evaluation.video_metrics import NOTHING, Score, score_clip
 from inference.labels import HEALTHY
 from inference.models import Models
 from inference.scanner import Scanner
+from inference.training.clip_trainer import detections
 from inference.training.dataset import Sample, read_dataset
 
 PHOTOS_A_CLIP = 4

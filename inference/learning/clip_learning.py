@@ -9,7 +9,7 @@ import torch
 from inference.bundle import save_bundle
 from inference.clip.detector import Detector
 from inference.errors import InputError
-from inference.evaluation.box_metrics import average_precision, detections
+from inference.evaluation.box_metrics import average_precision
 from inference.learning.cases import LocalCase, groups_of, held_out_groups
 from inference.learning.gate import (
     CHANCE,
@@ -22,7 +22,7 @@ from inference.learning.gate import (
 from inference.media.photos import read_photo, squeezed
 from inference.registry import Registry
 from inference.runtime import pick_device
-from inference.training.clip_trainer import ClipRecipe, balanced_chances, fit, prepared
+from inference.training.clip_trainer import ClipRecipe, balanced_chances, detections, fit, prepared
 from inference.training.dataset import Sample, read_dataset
 from inference.training.views import View
 

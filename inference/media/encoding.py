@@ -12,9 +12,11 @@ from av.video.frame import PictureType
 
 from inference.media.clips import TICK
 
-SMALL = {"preset": "superfast", "crf": "27", "maxrate": "2400k", "bufsize": "2400k"}
+# These searches take a fifth of the time, and do not make a hand-held clip smaller.
+_QUICK = {"preset": "superfast", "x264-params": "partitions=none:weightp=0:scenecut=0:aq-mode=0"}
+SMALL = _QUICK | {"crf": "27", "maxrate": "2400k", "bufsize": "2400k"}
 """At most about 5 MB for 15 s, since farmers pay for data."""
-FAITHFUL = {"preset": "superfast", "crf": "23"}
+FAITHFUL = _QUICK | {"crf": "23"}
 _BT709 = 1
 _SAMPLE_RATE = 16_000
 

@@ -26,6 +26,8 @@ class PhotoCard(ModelCard, frozen=True, extra="forbid"):
     depth: int
     width: int
     members: int
+    earlier: int = 0
+    """This many of the last members read the backbone's layer before the last."""
     averaging: bool = False
     """It has the published classifier's head instead of ours."""
     symptom_classes: tuple[int, ...] = ()
@@ -49,7 +51,7 @@ class Classifier:
         outputs = len(card.symptom_classes) + len(card.labels) + 1
         heads = make_heads(card.averaging, card.members, card.depth, card.width, outputs)
         sizes = len(tensors["memory"]), len(tensors["local_say"])
-        network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes)
+        network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes, card.earlier)
         network.load_state_dict(tensors)
         return cls(card, network.to(device), version)
 

@@ -68,9 +68,15 @@ class PhotoNetwork(nn.Module):
         remembered: int,
         local: int = 0,
         symptom_classes: Sequence[int] = (),
+        earlier: int = 0,
     ) -> None:
-        """The heads' first outputs are separate symptoms, each of one of `symptom_classes`."""
+        """The heads' first outputs are separate symptoms, each of one of `symptom_classes`.
+
+        They read the tokens' last `depth` numbers, but the last `earlier` heads the ones before.
+        """
         super().__init__()
+        self.depth, self.earlier = depth, earlier
+        read = 2 * depth if earlier else depth
         classes = heads[0].classify.out_features - len(symptom_classes)
         self._class_of_output = functional.one_hot(
             torch.tensor([*symptom_classes, *range(classes)])
@@ -79,8 +85,8 @@ class PhotoNetwork(nn.Module):
         pooled = sum(head.width for head in heads)
         self.scene = nn.Linear(depth, SIGNATURE_LENGTH)
         self.symptom = nn.Linear(pooled, SIGNATURE_LENGTH)
-        self.register_buffer("centre", torch.zeros(depth))
-        self.register_buffer("spread", torch.ones(depth))
+        self.register_buffer("centre", torch.zeros(read))
+        self.register_buffer("spread", torch.ones(read))
         self.register_buffer("memory", torch.zeros(remembered, 2 * SIGNATURE_LENGTH).char())
         self.register_buffer("memory_classes", torch.zeros(remembered).short())
         self.register_buffer("local_say", torch.zeros(local, classes))
@@ -88,14 +94,15 @@ class PhotoNetwork(nn.Module):
     @torch.no_grad()
     def pool(self, grid: Tokens) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The mean token, the heads' summaries, their mean logits, and their patches."""
-        last_layer = torch.tensor(grid[..., -len(self.centre) :]).flatten(0, 1).to(self.centre)
-        tokens = last_layer.sub_(self.centre).div_(self.spread)
-        patches = torch.stack([head.patches(tokens) for head in self._heads])
+        read = torch.tensor(grid[..., -len(self.centre) :]).flatten(0, 1).to(self.centre)
+        layers = read.sub_(self.centre).div_(self.spread).split(self.depth, 1)
+        own = [layers[-1]] * (len(self.heads) - self.earlier) + [layers[0]] * self.earlier
+        patches = torch.stack([head.patches(x) for head, x in zip(self._heads, own, strict=True)])
         summaries = torch.cat(
             [head.summary(x) for head, x in zip(self._heads, patches, strict=True)]
         )
         return (
-            tokens.mean(0),
+            layers[-1].mean(0),
             summaries,
             self._logits(patches),
             patches.unflatten(1, grid.shape[:2]),

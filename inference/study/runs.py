@@ -78,7 +78,7 @@ def run(
     with tempfile.TemporaryDirectory() as fresh:  # A resumed run would lack its early epochs.
         pooling_head = 2 * seed + 1
         head = trainer.train(
-            pooling_head, f"{backbone.name} {configuration}{seed + 1}", score, Path(fresh)
+            pooling_head, f"{backbone.name} {configuration}{seed + 1}", Path(fresh), score
         )
     chance_of_truth = outcome.chances[range(len(true)), outcome.true]
     for number in range(len(design.others), outcome.chances.shape[1]):

@@ -21,7 +21,7 @@ look-alike would silence the model. They lower the confidence in unfamiliar phot
 farmers' taps, which are too often wrong to measure a floor by."""
 MOST_MISSED = 0.01
 """The share of diseased photos that may be diagnosed as healthy."""
-MOST_REFUSED = 0.025
+MOST_REFUSED = 0.0125
 """The share of a left-out source's rice that may be called not rice."""
 _THRESHOLDS = np.arange(0.8, 0.975, 0.005)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +11,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from inference.bundle import save_bundle
-from inference.clip.detector import build_network
+from inference.clip.detector import Detections, Detector, build_network
 from inference.clip.network import DetectorCard, LesionNetwork
 from inference.errors import InputError
 from inference.labels import NOT_RICE
 from inference.runtime import CACHE
 from inference.tokens import DINOV2_SMALL, BackboneSpec, Pixels, Tokens
 from inference.training.checkpoints import mixed_precision, resumable_steps, set_rate, warm_cosine
-from inference.training.dataset import Sample
+from inference.training.dataset import LabelledBox, Sample, one_a_scene
 from inference.training.token_cache import CachedView, fingerprint, tokenised
 from inference.training.views import View, mixed_views, single_label_views
 
 HEALTHY_SHARE, NOT_RICE_SHARE = 0.14, 0.03
+SURE_GUESS, GUESSED_WEIGHT = 0.5, 0.5
+"""Unboxed photos come from more cameras, so a second round learns from its own boxes on them."""
 THRESHOLD = 0.28
 """Chosen on clips filmed from `val`."""
 
@@ -66,8 +68,37 @@ def train_detector(
     )
     torch.manual_seed(0)
     network = build_network(card, recipe.pretrained).to(device)
-    fit(network, card, examples, balanced_chances(views), recipe)
+    chances = balanced_chances(views)
+    fit(network, card, examples, chances, recipe)
+    if isinstance(recipe.backbone, BackboneSpec) and not recipe.published_schedule:
+        unboxed = one_a_scene(x for x in training if not x.boxes and x.label in labels)
+        if guessed := self_labelled(Detector(card, network), unboxed, device):
+            examples = [*examples, *prepared(guessed, recipe.backbone, recipe.side, device)]
+            chances = np.concatenate([chances, GUESSED_WEIGHT * balanced_chances(guessed)])
+            again = replace(recipe, steps=-(-recipe.steps // 4), rate=recipe.rate / 2)
+            fit(network, card, examples, chances, again)
     save_bundle(out, card, network=network.state_dict())
+
+
+def self_labelled(
+    detector: Detector, unboxed: Sequence[Sample], device: torch.device
+) -> list[View]:
+    """Views of photos whose lesions the detector finds. The photo's label says what they are."""
+    views: list[View] = []
+    for sample, found in zip(unboxed, detections(detector, unboxed, device), strict=True):
+        of_any_class = Detections(found.boxes, found.scores.sum(1, keepdims=True))
+        corners = of_any_class.distinct(SURE_GUESS).boxes.tolist()
+        if boxes := tuple(LabelledBox(sample.label, tuple(box)) for box in corners):
+            views += (View(replace(sample, boxes=boxes), "closer", number) for number in range(3))
+    return views
+
+
+def detections(
+    detector: Detector, samples: Sequence[Sample], device: torch.device, cache: Path = CACHE
+) -> list[Detections]:
+    card = detector.card
+    examples = prepared(list(map(View, samples)), card.backbone, card.side, device, cache)
+    return [detector.detect(picture_of(x, card.side), least=0.02) for x in examples]
 
 
 def prepared(

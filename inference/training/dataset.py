@@ -6,7 +6,7 @@ import json
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,6 +64,11 @@ def read_dataset(folder: Path, unsplit_as: str | None = None) -> list[Sample]:
         )
         for sample in samples
     ]
+
+
+def one_a_scene(samples: Iterable[Sample]) -> list[Sample]:
+    """Or a scene that was shot thirty times would count thirty times."""
+    return list({(sample.group, sample.label): sample for sample in samples}.values())
 
 
 def read_separated(folder: Path) -> frozenset[str]:

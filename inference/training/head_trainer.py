@@ -12,7 +12,6 @@ from torch.nn import functional
 
 from inference.labels import HEALTHY
 from inference.photo.head import Head, PoolingHead, SpottingHead
-from inference.runtime import CACHE
 from inference.tokens import Tokens
 from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
 from inference.training.recipe import PhotoRecipe, Taught, partly_balanced
@@ -33,9 +32,11 @@ class HeadTrainer:
         classes: int,
         recipe: PhotoRecipe,
         device: torch.device,
+        layer: int = -1,
     ) -> None:
+        """The heads read one `layer` of the tokens. Joined, the layers did worse in new fields."""
         self._views, self._targets, self._classes = views, list(targets), classes
-        self._recipe, self._device = recipe, device
+        self._recipe, self._device, self._layer = recipe, device, layer
         self._chances = partly_balanced([cached.view.sample for cached in views])
         healthy = (
             y for x, y in zip(views, self._targets, strict=True) if x.view.sample.label == HEALTHY
@@ -51,16 +52,16 @@ class HeadTrainer:
     def standardised(self, cached: CachedView) -> Tensor:
         return self._standardised(np.array(self._flat(cached)[None]))
 
-    def run(self, members: int, title: str) -> Taught:
-        heads = [self.train(seed, title) for seed in range(members)]
+    def run(self, members: int, title: str, cache: Path) -> Taught:
+        heads = [self.train(seed, title, cache) for seed in range(members)]
         return Taught(self._recipe.backbone, heads, self.centre, self.spread)
 
     def train(
         self,
         seed: int,
         title: str,
+        cache: Path,
         after_step: Callable[[int, Head], None] = lambda step, head: None,
-        cache: Path = CACHE,
     ) -> Head:
         """Even seeds give a spotting head, and odd ones a pooling head."""
         recipe = self._recipe
@@ -68,8 +69,8 @@ class HeadTrainer:
         kind = (SpottingHead, PoolingHead)[seed % 2]
         head = kind(len(self.centre), recipe.width, self._classes).to(self._device)
         optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
-        names = (cached.path.stem for cached in self._views)
-        identity = (recipe, seed, self._targets, *names)
+        names = (cached.path.parts[-2:] for cached in self._views)
+        identity = (recipe, seed, self._layer, self._targets, *names)
         # Trained for longer, a spotting head gains on known sources and loses on new ones.
         steps = -(-recipe.steps // 2) if isinstance(head, SpottingHead) else recipe.steps
         for step in resumable_steps(steps, head, optimiser, identity, title, cache):
@@ -102,9 +103,8 @@ class HeadTrainer:
         return tokens[rng.permutation(len(tokens))[:count]], self._targets[number]
 
     def _flat(self, cached: CachedView) -> Tokens:
-        """The last layer alone, as adding the others did worse on left-out sources."""
         layers = len(self._recipe.backbone.layers)
-        return cached.tokens().reshape(-1, layers, cached.shape[-1] // layers)[:, -1]
+        return cached.tokens().reshape(-1, layers, cached.shape[-1] // layers)[:, self._layer]
 
     def _standardised(self, tokens: Tokens) -> Tensor:
         return torch.from_numpy(tokens).to(self._device).float().sub_(self.centre).div_(self.spread)

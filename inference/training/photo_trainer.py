@@ -1,5 +1,6 @@
 """Trains the classifier on all the data, and calibrates it by networks that each lack a source."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,18 +17,20 @@ from inference.photo.network import Look, PhotoNetwork
 from inference.runtime import CACHE
 from inference.tokens import BackboneSpec, Tokens
 from inference.training.calibrating import calibrate
-from inference.training.dataset import Sample
+from inference.training.dataset import Sample, one_a_scene
 from inference.training.folds import folds, sources_by_label
 from inference.training.head_trainer import HeadTrainer
-from inference.training.recipe import PhotoRecipe, Taught
+from inference.training.recipe import FROZEN, PhotoRecipe, Taught
 from inference.training.reference import OTHER_FIELDS, Reference, packed
 from inference.training.token_cache import tokenised
 from inference.training.tuning import Tuner
-from inference.training.views import View, single_label_views
+from inference.training.views import View, drawn_views, single_label_views
 
 Sources = frozenset[str]
 FOLD_SHARE = 0.3
 """A network that lacks a source is tuned for this share of the steps, to bound the cost."""
+SECONDING_SHARE = 0.8
+"""The heads that are added after tuning take this share of its steps."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class PhotoTraining:
         if lacking := set(recipe.separated) - {label for label, _ in self._symptoms}:
             raise InputError(f"classes.toml separates {min(lacking)}, which has no symptoms.")
         self._symptom_classes = tuple(self._classes.index(label) for label, _ in self._symptoms)
+        self._output_count = len(self._symptoms) + len(self._classes)
         self._trained: dict[Sources, Trained] = {}
         self._abroad: dict[Sources, list[tuple[Tensor, int]]] = {}
 
@@ -107,9 +111,10 @@ class PhotoTraining:
             labels=tuple(self._labels),
             backbone=trained.backbone,
             side=self._recipe.side,
-            depth=len(network.centre),
+            depth=network.depth,
             width=self._recipe.width,
             members=len(network.heads),
+            earlier=network.earlier,
             averaging=self._recipe.method == "published",
             symptom_classes=self._symptom_classes,
             calibration=calibrate(
@@ -121,9 +126,9 @@ class PhotoTraining:
     def trained(self, left_out: Sources) -> Trained:
         if left_out not in self._trained:
             samples = [sample for sample in self._training if sample.source not in left_out]
-            taught, scenes = self._teach(samples, left_out), _one_a_scene(samples)
-            sizes = len(taught.centre), len(scenes), 0
-            network = PhotoNetwork(taught.heads, *sizes, self._symptom_classes)
+            taught, scenes = self._teach(samples, left_out), one_a_scene(samples)
+            sizes = len(taught.centre) // (2 if taught.earlier else 1), len(scenes), 0
+            network = PhotoNetwork(taught.heads, *sizes, self._symptom_classes, taught.earlier)
             network.to(self.device).eval()
             network.centre, network.spread = taught.centre, taught.spread
             network.memory_classes = self._numbers(scenes)
@@ -134,23 +139,51 @@ class PhotoTraining:
     def _teach(self, samples: Sequence[Sample], left_out: Sources) -> Taught:
         lacking = ", ".join(sorted(left_out & self._folds.keys() or left_out))
         title, recipe = f"Without {lacking}" if lacking else "Classifier", self._recipe
-        outputs = len(self._symptoms) + len(self._classes)
-        if recipe.method != "frozen":
-            if left_out:
-                recipe = replace(recipe, steps=max(1, round(FOLD_SHARE * recipe.steps)))
-            return Tuner(samples, self._outputs(samples), outputs, recipe, self.device).run(
-                title, self._cache
-            )
-        # Drawn from all the sources and then filtered, so that every fold shares one cache.
-        views = [
-            view
-            for view in single_label_views(self._training)
-            if not any(sample.source in left_out for sample in view.samples)
-        ]
+        if recipe.method == "frozen":
+            # Drawn from all the sources and then filtered, so that every fold shares one cache.
+            views = [
+                view
+                for view in single_label_views(self._training)
+                if not any(sample.source in left_out for sample in view.samples)
+            ]
+            return self._head_trainer(views, recipe).run(2 if left_out else 4, title, self._cache)
+        if left_out:
+            recipe = replace(recipe, steps=max(1, round(FOLD_SHARE * recipe.steps)))
+        tuner = Tuner(samples, self._outputs(samples), self._output_count, recipe, self.device)
+        tuned = tuner.run(title, self._cache)
+        return tuned if recipe.method == "published" else self._seconded(tuned, samples, title)
+
+    def _seconded(self, tuned: Taught, samples: Sequence[Sample], title: str) -> Taught:
+        """Adds heads that learn from other views and another layer, and so make other mistakes."""
+        scenes, steps = one_a_scene(samples), self._recipe.steps
+        views = single_label_views(scenes) + drawn_views(scenes)
+        recipe = replace(
+            FROZEN,
+            backbone=tuned.backbone,
+            side=self._recipe.side,
+            width=self._recipe.width,
+            steps=math.ceil(SECONDING_SHARE * steps),
+        )
+        trainer = self._head_trainer(views, recipe)
+        trainer.centre, trainer.spread = tuned.centre, tuned.spread
+        heads = [*tuned.heads, *trainer.run(2, title, self._cache).heads]
+        if len(recipe.backbone.layers) == 1:
+            return replace(tuned, heads=heads)
+        earlier = self._head_trainer(views, recipe, layer=-2).run(2, title, self._cache)
+        return Taught(
+            tuned.backbone,
+            [*heads, *earlier.heads],
+            torch.cat([earlier.centre, tuned.centre]),
+            torch.cat([earlier.spread, tuned.spread]),
+            len(earlier.heads),
+        )
+
+    def _head_trainer(
+        self, views: Sequence[View], recipe: PhotoRecipe, layer: int = -1
+    ) -> HeadTrainer:
         cached = tokenised(views, recipe.backbone, recipe.side, self.device, self._cache)
         targets = self._outputs([view.sample for view in views])
-        trainer = HeadTrainer(cached, targets, outputs, recipe, self.device)
-        return trainer.run(2 if left_out else 4, title)
+        return HeadTrainer(cached, targets, self._output_count, recipe, self.device, layer)
 
     def _known(self, left_out: Sources) -> list[Sample]:
         """The `train` and `val` photos of the labels that remain without these sources."""
@@ -176,7 +209,7 @@ class PhotoTraining:
 
     def _tried_on(self, fold: Sources) -> list[tuple[Tensor, int]]:
         if fold not in self._abroad:
-            photos = _one_a_scene([x for x in self._known(fold) if x.source in fold])
+            photos = one_a_scene([x for x in self._known(fold) if x.source in fold])
             readings = (packed(x.reading) for x in self._looks(self.trained(fold), photos))
             self._abroad[fold] = list(zip(readings, self._numbers(photos).tolist(), strict=True))
         return self._abroad[fold]
@@ -185,11 +218,6 @@ class PhotoTraining:
 def save_photo_model(path: Path, classifier: Classifier, reference: Reference) -> None:
     network = classifier.network.state_dict()
     save_bundle(path, classifier.card, network=network, reference=vars(reference))
-
-
-def _one_a_scene(samples: Sequence[Sample]) -> list[Sample]:
-    """Or a scene that was shot thirty times would set the confidence."""
-    return list({(sample.group, sample.label): sample for sample in samples}.values())
 
 
 def _memorise(network: PhotoNetwork, photos: Iterable[Tokens]) -> Tensor:

@@ -45,6 +45,8 @@ class Taught:
     centre: Tensor
     spread: Tensor
     """The heads read tokens less `centre` and divided by `spread`."""
+    earlier: int = 0
+    """This many of the last heads read the layer before the last, whose `centre` comes first."""
 
 
 def partly_balanced(samples: Sequence[Sample]) -> NDArray[np.float64]:

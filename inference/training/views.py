@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from inference.labels import NOT_RICE
 from inference.media.photos import read_photo, squeezed
 from inference.tokens import Pixels
 from inference.training.camera import reshot
 from inference.training.dataset import Sample
+from inference.training.props import drawing
 
 Boxes = NDArray[np.float32]
 RARE_LABEL = 200
@@ -32,7 +34,7 @@ class Rendering:
 @dataclass(frozen=True)
 class View:
     sample: Sample
-    kind: Literal["whole", "closer", "beside"] = "whole"
+    kind: Literal["whole", "closer", "beside", "drawn"] = "whole"
     number: int = 0
     neighbour: Sample | None = None
     """For `beside`: the photo that shares the frame."""
@@ -45,7 +47,9 @@ class View:
         if self.kind == "whole":
             return _cropped(self.sample, np.array([0.0, 0, 1, 1]), (side, side))
         rng = _seeded(self.sample.name, self.kind, self.number)
-        if self.neighbour:
+        if self.kind == "drawn":
+            scene = Rendering(drawing(side, rng), np.empty((0, 4), np.float32), np.empty(0, str))
+        elif self.neighbour:
             scene = _beside(self.sample, self.neighbour, side, rng)
         else:
             scene = _cropped(self.sample, _closer_window(self.sample, rng), (side, side))
@@ -65,6 +69,11 @@ def single_label_views(samples: Sequence[Sample]) -> list[View]:
         if sample.boxes and healthy:
             views.append(_with_neighbour(sample, 0, healthy))
     return views
+
+
+def drawn_views(samples: Sequence[Sample]) -> list[View]:
+    """Drawings and bare sheets that stand in for not-rice photos, or these would seem healthy."""
+    return [View(sample, "drawn") for sample in samples if sample.label == NOT_RICE][::3]
 
 
 def mixed_views(samples: Sequence[Sample]) -> list[View]:

@@ -7,7 +7,8 @@ from inference.clip.belief import Footage, KeyFrame
 from inference.clip.geometry import iou
 from inference.clip.key_frames import KeyFrameChooser
 from inference.clip.motion import Landmarks
-from inference.clip.tracking import track_lesions
+from inference.clip.scanning import of_clear_diseases
+from inference.clip.tracking import Track, track_lesions
 from inference.evaluation.filming import Take, film
 from inference.media.clips import Clip
 from inference.result import Lesion
@@ -56,6 +57,19 @@ def test_one_glimpse_among_several_looks_is_no_lesion(there_and_back):
         there_and_back.path, there_and_back.lesions, lambda number, lesion: number == 3
     )
     assert len(watched.keys[3].boxes) and track_lesions(watched, 0.4) == []
+
+
+@pytest.mark.parametrize(
+    ("found", "kept"),
+    [
+        ([(0, 0.9), (0, 0.3), (1, 0.4), (1, 0.4)], [0.9, 0.3]),
+        ([(0, 0.9), (1, 0.5), (1, 0.3)], [0.9, 0.5, 0.3]),
+        ([(0, 0.4), (1, 0.3)], [0.4, 0.3]),
+    ],
+)
+def test_a_second_disease_needs_one_clear_lesion(found, kept):
+    tracks = [Track(label, score, {}, 0) for label, score in found]
+    assert [track.score for track in of_clear_diseases(tracks)] == kept
 
 
 def test_no_box_is_carried_across_a_cut(tmp_path):

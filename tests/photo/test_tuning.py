@@ -52,7 +52,7 @@ def test_a_staged_scene_keeps_its_lesion_and_knows_where(samples, seed, number):
 
 def test_the_published_recipe_trains_a_classifier_that_scans(samples, tmp_path):
     small = BackboneSpec(name="resnet18.a1_in1k", layers=(-1,))
-    recipe = replace(preset("published", 96), backbone=small, side=96, steps=30, batch=16)
+    recipe = replace(preset("published", 96), backbone=small, side=96, steps=60, batch=16)
     one_source = [replace(sample, source="north") for sample in samples]
     cpu = torch.device("cpu")
     save_photo_model(tmp_path / "photo", *PhotoTraining(one_source, recipe, cpu, tmp_path).model())
