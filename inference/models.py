@@ -38,7 +38,7 @@ class Models:
             return self
         models = Models(paths, self.device.type, self._threads)
         if models.classifier.card.backbone == self.classifier.card.backbone:
-            models._tokenisers = self._tokenisers
+            models._tokenisers, models._loading = self._tokenisers, self._loading
         return models
 
     @property

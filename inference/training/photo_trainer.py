@@ -22,7 +22,7 @@ from inference.training.folds import folds, sources_by_label
 from inference.training.head_trainer import HeadTrainer
 from inference.training.recipe import FROZEN, PhotoRecipe, Taught
 from inference.training.reference import OTHER_FIELDS, Reference, packed
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import CachedView, tokenised
 from inference.training.tuning import Tuner
 from inference.training.views import View, drawn_views, single_label_views
 
@@ -146,7 +146,8 @@ class PhotoTraining:
                 for view in single_label_views(self._training)
                 if not any(sample.source in left_out for sample in view.samples)
             ]
-            return self._head_trainer(views, recipe).run(2 if left_out else 4, title, self._cache)
+            cached = tokenised(views, recipe.backbone, recipe.side, self.device, self._cache)
+            return self._head_trainer(cached, recipe).run(2 if left_out else 4, title, self._cache)
         if left_out:
             recipe = replace(recipe, steps=max(1, round(FOLD_SHARE * recipe.steps)))
         tuner = Tuner(samples, self._outputs(samples), self._output_count, recipe, self.device)
@@ -164,12 +165,13 @@ class PhotoTraining:
             width=self._recipe.width,
             steps=math.ceil(SECONDING_SHARE * steps),
         )
-        trainer = self._head_trainer(views, recipe)
+        cached = tokenised(views, recipe.backbone, recipe.side, self.device, self._cache)
+        trainer = self._head_trainer(cached, recipe)
         trainer.centre, trainer.spread = tuned.centre, tuned.spread
         heads = [*tuned.heads, *trainer.run(2, title, self._cache).heads]
         if len(recipe.backbone.layers) == 1:
             return replace(tuned, heads=heads)
-        earlier = self._head_trainer(views, recipe, layer=-2).run(2, title, self._cache)
+        earlier = self._head_trainer(cached, recipe, layer=-2).run(2, title, self._cache)
         return Taught(
             tuned.backbone,
             [*heads, *earlier.heads],
@@ -179,10 +181,9 @@ class PhotoTraining:
         )
 
     def _head_trainer(
-        self, views: Sequence[View], recipe: PhotoRecipe, layer: int = -1
+        self, cached: Sequence[CachedView], recipe: PhotoRecipe, layer: int = -1
     ) -> HeadTrainer:
-        cached = tokenised(views, recipe.backbone, recipe.side, self.device, self._cache)
-        targets = self._outputs([view.sample for view in views])
+        targets = self._outputs([x.view.sample for x in cached])
         return HeadTrainer(cached, targets, self._output_count, recipe, self.device, layer)
 
     def _known(self, left_out: Sources) -> list[Sample]:
