@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inference.errors import InputError
+from inference.hub import hub_file
 from inference.tokens import TOKEN_SCALE, BackboneSpec
 
 RANK = 32
@@ -31,7 +32,12 @@ class Backbone(nn.Module):
             any_size = {"dynamic_img_size": True, "dynamic_img_pad": "patch14" not in spec.name}
         try:
             self.network = timm.create_model(
-                spec.name, pretrained=True, features_only=True, out_indices=spec.layers, **any_size
+                spec.name,
+                pretrained=True,
+                pretrained_cfg_overlay=_cached_weights(spec.name),
+                features_only=True,
+                out_indices=spec.layers,
+                **any_size,
             )
         except (OSError, RuntimeError) as error:
             raise InputError(
@@ -106,6 +112,14 @@ class _Detoured(nn.Module):
         rows = tokens.flatten(0, -2)
         out: Tensor = self.frozen(rows)
         return out.addmm_(rows @ self.down, self.up.to(out.dtype)).view(*tokens.shape[:-1], -1)
+
+
+def _cached_weights(name: str) -> dict[str, Any]:
+    """Left to itself, timm asks the hub about the file at every start."""
+    config = timm.models.get_pretrained_cfg(name)
+    if config is None or not config.hf_hub_id:
+        return {}
+    return {"file": str(hub_file(config.hf_hub_id)), "custom_load": False}
 
 
 def _scaled(layer: Tensor, grid: torch.Size) -> Tensor:

@@ -108,7 +108,6 @@ def onnx_tokeniser(spec: BackboneSpec, threads: int = 0) -> Tokeniser:
         if not path.exists():
             log.info("Fetching %s and preparing it for this CPU. This happens once.", spec.name)
             _export(spec, path)
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Idle threads that spin would take the cores from the video encoder and from torch.

@@ -42,11 +42,14 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    """A cache of the run's own, so that every run really exports the backbone and trains."""
+    """A cache of the run's own, so that every run really exports the backbone and trains.
+
+    TEST_CACHE names a folder that keeps it between runs.
+    """
     if not hasattr(config, "workerinput"):
         cache = tempfile.TemporaryDirectory()
         config.add_cleanup(cache.cleanup)
-        os.environ.update(XDG_CACHE_HOME=cache.name, HF_HOME=HF_HOME)
+        os.environ.update(XDG_CACHE_HOME=os.environ.get("TEST_CACHE", cache.name), HF_HOME=HF_HOME)
 
 
 @pytest.fixture(scope="session", autouse=True)
