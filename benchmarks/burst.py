@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.harness import serving
-from inference.training.dataset import read_dataset
+from inference.data.dataset import read_dataset
 from storage import DATABASE
 from storage.database import connect
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import av
 import numpy as np
 
+from inference.data.dataset import Sample
 from inference.media.photos import read_photo, squeezed
-from inference.training.dataset import Sample
 
 RATE = 30
 _ENCODERS = {

@@ -14,14 +14,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bot.lessons import TRUST
+from bot.retraining.examples import TRUST
+from inference.data.dataset import Sample, read_dataset
 from inference.labels import NOT_RICE
-from inference.learning.base import Base
-from inference.learning.cases import LocalCase
-from inference.learning.photo_learning import Lesson, Seen
-from inference.photo.classifier import Classifier
-from inference.runtime import pick_device
-from inference.training.dataset import Sample, read_dataset
+from inference.models.classifier.model import Classifier
+from inference.models.runtime import pick_device
+from inference.training.local.base import Base
+from inference.training.local.classifier import Lesson, Seen
+from inference.training.local.examples import TrainingExample
 from inference.training.photo_trainer import PhotoTraining
 from inference.training.recipe import PhotoRecipe
 from inference.training.token_cache import tokenised
@@ -33,13 +33,13 @@ FARMERS = 30
 
 def scenarios(
     pool: Sequence[Sample], labels: Sequence[str]
-) -> Iterator[tuple[str, list[LocalCase]]]:
+) -> Iterator[tuple[str, list[TrainingExample]]]:
     rng, present = np.random.default_rng(0), sorted({sample.label for sample in pool})
 
-    def case(sample: Sample, label: str, trust: float, farmer: int | None) -> LocalCase:
-        return LocalCase(sample.name, sample.path, label, trust, farmer)
+    def case(sample: Sample, label: str, trust: float, farmer: int | None) -> TrainingExample:
+        return TrainingExample(sample.name, sample.path, label, trust, farmer)
 
-    def tapped(sample: Sample, label: str) -> LocalCase:
+    def tapped(sample: Sample, label: str) -> TrainingExample:
         # The shots of one scene are one farmer's.
         return case(sample, label, TRUST["corrected"], sum(sample.group.encode()) % FARMERS)
 

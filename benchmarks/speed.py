@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks import baselines, inputs
 from benchmarks.crowd import crowd
 from benchmarks.harness import command, median_time, row, serving
-from inference.training.dataset import Sample, read_dataset
+from inference.data.dataset import Sample, read_dataset
 from storage import DATABASE
 
 RESNET = "ResNet-50 pass"

@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlite_utils import Database
 
-from storage.schema import migrations
+from storage.migrations import migrations
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -19,7 +19,7 @@ class Envelope:
 
 
 @dataclass(frozen=True)
-class Letter:
+class OutboxEntry:
     id: int
     envelope: Envelope
     message: str
@@ -29,11 +29,11 @@ def add(db: Database, envelope: Envelope, message: str) -> None:
     database.insert(db, "outbox", **vars(envelope), message=message)
 
 
-def get(db: Database, letter_id: int) -> Letter | None:
-    return next(iter(_select(db, "id = ?", letter_id)), None)
+def get(db: Database, entry_id: int) -> OutboxEntry | None:
+    return next(iter(_select(db, "id = ?", entry_id)), None)
 
 
-def of_channel(db: Database, channel: str, after: int) -> list[Letter]:
+def of_channel(db: Database, channel: str, after: int) -> list[OutboxEntry]:
     return _select(db, "channel = ? AND id > ?", channel, after)
 
 
@@ -41,12 +41,12 @@ def count(db: Database, channel: str) -> int:
     return int(db.execute("SELECT count(*) FROM outbox WHERE channel = ?", [channel]).fetchone()[0])
 
 
-def of_farmer(db: Database, farmer_id: int, after: int = 0) -> list[Letter]:
+def of_farmer(db: Database, farmer_id: int, after: int = 0) -> list[OutboxEntry]:
     return _select(db, "farmer_id = ? AND id > ?", farmer_id, after)
 
 
-def remove(db: Database, letter_id: int) -> None:
-    db.execute("DELETE FROM outbox WHERE id = ?", [letter_id])
+def remove(db: Database, entry_id: int) -> None:
+    db.execute("DELETE FROM outbox WHERE id = ?", [entry_id])
 
 
 def move_chat(db: Database, old: str, new: str) -> None:
@@ -55,9 +55,9 @@ def move_chat(db: Database, old: str, new: str) -> None:
         db.execute(f"UPDATE {table} SET chat = ?, reply_to = NULL WHERE chat = ?", [new, old])
 
 
-def _select(db: Database, where: str, *values: object) -> list[Letter]:
+def _select(db: Database, where: str, *values: object) -> list[OutboxEntry]:
     rows = db.query(f"SELECT * FROM outbox WHERE {where} ORDER BY id", values)
     return [
-        Letter(id=row.pop("id"), message=row.pop("message"), envelope=Envelope(**row))
+        OutboxEntry(id=row.pop("id"), message=row.pop("message"), envelope=Envelope(**row))
         for row in rows
     ]

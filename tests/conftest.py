@@ -12,10 +12,10 @@ import pytest
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
-from bot.chat.turn import Desk
-from bot.lanes.pair import Lanes
-from bot.server import running
-from bot.settings import Settings
+from bot.chat.turn import Context
+from bot.config.settings import Settings
+from bot.jobs.executors.pair import Executors
+from bot.server.lifecycle import running
 from storage.database import connect
 from storage.media import Media
 from tests.support import toys
@@ -97,11 +97,11 @@ def toy_data(paddyscan, toy_dataset):
 
 
 @pytest.fixture(scope="session")
-async def lanes(toy_data):
-    lanes = Lanes.of(Settings(data=toy_data))
-    await lanes.start()
-    yield lanes
-    await lanes.stop()
+async def executors(toy_data):
+    executors = Executors.of(Settings(data=toy_data))
+    await executors.start()
+    yield executors
+    await executors.stop()
 
 
 @pytest.fixture
@@ -113,12 +113,12 @@ async def api():
 
 
 @pytest.fixture
-def serve(api, lanes, tmp_path):
+def serve(api, executors, tmp_path):
     @asynccontextmanager
-    async def start(lanes=lanes, **changes):
+    async def start(executors=executors, **changes):
         given = {"telegram_token": TOKEN, "telegram_api": api.url, "admins": [ADMIN], "port": 0}
         async with running(
-            Settings(**{"data": tmp_path / "data"} | given | changes), lanes, 1
+            Settings(**{"data": tmp_path / "data"} | given | changes), executors, 1
         ) as server:
             yield server
 
@@ -164,18 +164,18 @@ def rina(api):
 
 
 @pytest.fixture
-def desk(tmp_path):
+def context(tmp_path):
     settings = Settings(data=tmp_path, telegram_token=TOKEN, admins=[ADMIN])
     with closing(connect(settings.database)) as db:
         db.execute("PRAGMA synchronous = OFF")
-        yield Desk(db, Media(tmp_path), settings)
+        yield Context(db, Media(tmp_path), settings)
 
 
 @pytest.fixture
-def farmer(desk):
-    return Chatter(desk, 101)
+def farmer(context):
+    return Chatter(context, 101)
 
 
 @pytest.fixture
-def admin(desk):
-    return Chatter(desk, ADMIN)
+def admin(context):
+    return Chatter(context, ADMIN)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from bot.cli import app
+from bot.cli.app import app
 from tests.support import toys
 
 

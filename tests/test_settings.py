@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.logs import Redacting
-from bot.schedule import Crontab
-from bot.settings import Settings, load_settings
+from bot.config.logs import Redacting
+from bot.config.settings import Settings, load_settings
+from bot.server.schedule import Crontab
 from inference.errors import InputError
 from tests.support.bot_api import TOKEN
 

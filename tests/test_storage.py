@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 from sqlite_utils import Database
+from storage.schema import migrations
 
 from storage import farmers
 from storage.database import connect, transaction
-from storage.schema import migrations
 from tests.support.chat import clip_result
 
 
@@ -28,14 +28,14 @@ def test_a_database_of_the_first_release_opens_whole(tmp_path):
         assert farmers.forgotten(db) == {gone.id}
 
 
-def test_a_failed_transaction_leaves_nothing(desk):
-    with pytest.raises(sqlite3.IntegrityError), transaction(desk.db):
-        farmers.add(desk.db, "telegram", "1", "", "en")
-        farmers.add(desk.db, "telegram", "1", "", "en")
-    assert desk.db["farmers"].count == 0
+def test_a_failed_transaction_leaves_nothing(context):
+    with pytest.raises(sqlite3.IntegrityError), transaction(context.db):
+        farmers.add(context.db, "telegram", "1", "", "en")
+        farmers.add(context.db, "telegram", "1", "", "en")
+    assert context.db["farmers"].count == 0
 
 
-def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, desk):
+def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, context):
     farmer.has_field("A", 1, 2)
     card = farmer.scans(clip_result("hispa"))
     farmer.taps(card, 0)
@@ -51,8 +51,8 @@ def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, desk)
         "fields",
         "outbox",
     }
-    assert all(desk.db[table].count for table in kept)
-    farmers.erase(desk.db, 1)
-    assert not any(desk.db[table].count for table in kept)
-    assert farmers.forgotten(desk.db) == {1}
-    assert farmers.add(desk.db, "telegram", "5", "", "en").id == 2
+    assert all(context.db[table].count for table in kept)
+    farmers.erase(context.db, 1)
+    assert not any(context.db[table].count for table in kept)
+    assert farmers.forgotten(context.db) == {1}
+    assert farmers.add(context.db, "telegram", "5", "", "en").id == 2

@@ -9,7 +9,7 @@ import pytest
 from tests.support import toys
 
 _LOAD_IN_TORCH = (
-    "from inference.backbone import Backbone; from inference.tokens import DINOV2_SMALL;"
+    "from inference.models.backbone import Backbone; from inference.tokens import DINOV2_SMALL;"
     " Backbone(DINOV2_SMALL)"
 )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import aiohttp
 
-from inference.registry import SHIPPED, version_of
+from inference.models.registry import SHIPPED, version_of
 from tests.support import toys
 
 

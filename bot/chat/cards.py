@@ -1,10 +1,10 @@
-"""The message that shows a case. It is drawn afresh from the case's standing after every tap."""
+"""The message that shows a case. It is drawn afresh from the case's state after every tap."""
 
-from bot.chat.advice import ADVICE, OTHER, name_of, urgency_rank
-from bot.chat.language import N_, _
+from bot.cases.state import CaseState
 from bot.chat.messages import Button, Message, button, lines, paragraphs
-from bot.chat.standing import Standing
-from bot.chat.turn import Desk
+from bot.chat.turn import Context
+from bot.content.advice import ADVICE, OTHER, name_of, urgency_rank
+from bot.content.language import N_, _
 from inference.labels import HEALTHY, NOT_RICE
 from storage import fields, reviews
 
@@ -35,21 +35,21 @@ _SWATCHES = {
 Rows = list[list[Button]]
 
 
-def card(desk: Desk, standing: Standing) -> Message:
-    if standing.findings:
-        title, text, buttons = _finding(standing)
-    elif standing.answer.found:
+def card(context: Context, state: CaseState) -> Message:
+    if state.findings:
+        title, text, buttons = _finding(state)
+    elif state.answer.found:
         title, text = _("Something else"), _other_advice()
-        buttons = [*_rows_for_each_problem(standing), [_change(standing)]]
-    elif standing.inquiry:
-        title, text, buttons = _unsure(standing)
+        buttons = [*_rows_for_each_problem(state), [_change(state)]]
+    elif state.inquiry:
+        title, text, buttons = _unsure(state)
     else:
-        title, text, buttons = _refusal(standing)
+        title, text, buttons = _refusal(state)
 
-    waiting = reviews.is_asked(desk.db, standing.case.id)
-    if desk.has_experts and not waiting and not standing.latest("review"):
-        buttons.append([button("🧑‍🌾 " + _("Ask an expert"), "ask", standing.case.id)])
-    field = fields.get(desk.db, standing.case.field_id)
+    waiting = reviews.is_asked(context.db, state.case.id)
+    if context.has_experts and not waiting and not state.latest("review"):
+        buttons.append([button("🧑‍🌾 " + _("Ask an expert"), "ask", state.case.id)])
+    field = fields.get(context.db, state.case.field_id)
     footer = lines(
         "⏳ " + _("An expert will look at this and answer here.") if waiting else None,
         f"📍 {field.name}" if field else None,
@@ -58,7 +58,7 @@ def card(desk: Desk, standing: Standing) -> Message:
         title=title,
         text=paragraphs(text, footer),
         buttons=buttons,
-        attachment=standing.answer.picture,
+        attachment=state.answer.picture,
     )
 
 
@@ -119,36 +119,36 @@ def _other_advice() -> str:
     )
 
 
-def _finding(standing: Standing) -> tuple[str, str, Rows]:
-    case_id, answer, labels = standing.case.id, standing.answer, list(standing.findings)
-    note = standing.latest("note")
+def _finding(state: CaseState) -> tuple[str, str, Rows]:
+    case_id, answer, labels = state.case.id, state.answer, list(state.findings)
+    note = state.latest("note")
     if len(labels) == 1:
         title = name_of(labels[0])
         advice = paragraphs(
-            lines(_basis_line(standing), urgency_line(labels[0])),
-            _counts(standing),
+            lines(_basis_line(state), urgency_line(labels[0])),
+            _counts(state),
             what_to_do(labels[0]),
         )
     else:
         title = _("More than one problem")
         advice = paragraphs(
             _("These photos show different problems.") if answer.kind == "photo" else None,
-            _counts(standing),
+            _counts(state),
             urgency_line(max(labels, key=urgency_rank)),
             _("Advice for one can make another worse. Read about each, and ask an adviser."),
         )
     text = paragraphs("💬 " + note.detail if note else None, advice)
 
     buttons: Rows = []
-    if not standing.latest("review"):
-        settled = all(basis == "farmer" for basis in standing.findings.values())
+    if not state.latest("review"):
+        settled = all(basis == "farmer" for basis in state.findings.values())
         words = "✅ " + _("Saved") if settled else "👍 " + _("Right")
         agree = (
             button(words, "pick", case_id, labels[0])
             if len(labels) == 1
             else button(words, "all", case_id)
         )
-        buttons += [[agree, _change(standing)], *_rows_for_each_problem(standing)]
+        buttons += [[agree, _change(state)], *_rows_for_each_problem(state)]
     explained = [label for label in labels if label in ADVICE.problems]
     if len(labels) == 1:
         extras = [button("📖 " + _("More"), "more", label) for label in explained]
@@ -160,30 +160,30 @@ def _finding(standing: Standing) -> tuple[str, str, Rows]:
     return title, text, buttons
 
 
-def _basis_line(standing: Standing) -> str:
-    basis = standing.findings[standing.main_label or ""]
+def _basis_line(state: CaseState) -> str:
+    basis = state.findings[state.main_label or ""]
     if basis == "expert":
         return "🧑‍🌾 " + _("An expert says so.")
     if basis == "check":
         return "🔍 " + _("Your field check points to this.")
     if basis == "farmer":
-        agreed = standing.main_label in standing.answer.found
+        agreed = state.main_label in state.answer.found
         return "✅ " + (_("You confirmed this.") if agreed else _("You corrected this."))
-    opinion = standing.answer.opinion
-    if standing.main_label != opinion.label:
+    opinion = state.answer.opinion
+    if state.main_label != opinion.label:
         return _("Likely")
     words = _("Very likely") if opinion.confidence >= VERY_LIKELY else _("Likely")
     return f"{words} ({min(99, round(100 * opinion.confidence))}%)"
 
 
-def _counts(standing: Standing) -> str | None:
-    answer = standing.answer
-    if answer.kind == "photo" and len(standing.findings) == 1:
+def _counts(state: CaseState) -> str | None:
+    answer = state.answer
+    if answer.kind == "photo" and len(state.findings) == 1:
         return _("Photos used: {count}", count=answer.files) if answer.files > 1 else None
     rows = []
-    for label, basis in standing.findings.items():
+    for label, basis in state.findings.items():
         count = answer.found.get(label)
-        if count or len(standing.findings) > 1:
+        if count or len(state.findings) > 1:
             rows.append(
                 f"{_SWATCHES.get(label, '•')} {name_of(label)}"
                 + (f": {count}" if count else "")
@@ -194,26 +194,26 @@ def _counts(standing: Standing) -> str | None:
     return lines(_("Marks counted in the clip:") if answer.kind == "clip" else None, *rows)
 
 
-def _rows_for_each_problem(standing: Standing) -> Rows:
-    if len(standing.answer.found) < 2:
+def _rows_for_each_problem(state: CaseState) -> Rows:
+    if len(state.answer.found) < 2:
         return []
     return [
         [
-            button(f"👍 {name_of(label)}", "keep", standing.case.id, label),
-            button(f"❌ {name_of(label)}", "drop", standing.case.id, label),
+            button(f"👍 {name_of(label)}", "keep", state.case.id, label),
+            button(f"❌ {name_of(label)}", "drop", state.case.id, label),
         ]
-        for label in standing.answer.found
+        for label in state.answer.found
     ]
 
 
-def _change(standing: Standing) -> Button:
-    untouched = all(basis == "model" for basis in standing.findings.values())
-    return button("✏️ " + (_("Wrong") if untouched else _("Change")), "fix", standing.case.id)
+def _change(state: CaseState) -> Button:
+    untouched = all(basis == "model" for basis in state.findings.values())
+    return button("✏️ " + (_("Wrong") if untouched else _("Change")), "fix", state.case.id)
 
 
-def _unsure(standing: Standing) -> tuple[str, str, Rows]:
-    assert standing.inquiry
-    case_id, inquiry = standing.case.id, standing.inquiry
+def _unsure(state: CaseState) -> tuple[str, str, Rows]:
+    assert state.inquiry
+    case_id, inquiry = state.case.id, state.inquiry
     buttons: Rows = []
     if inquiry.next_check:
         text = paragraphs(
@@ -228,32 +228,32 @@ def _unsure(standing: Standing) -> tuple[str, str, Rows]:
             ]
         )
     else:
-        settled = _("Your checks did not settle it.") if standing.check_answers else None
+        settled = _("Your checks did not settle it.") if state.check_answers else None
         nothing_else = inquiry.remaining == [HEALTHY]
         text = paragraphs(settled, what_to_do(HEALTHY if nothing_else else OTHER))
-    if standing.answer.kind == "photo":
+    if state.answer.kind == "photo":
         buttons.append([button("📷 " + _("Add another photo"), "add", case_id)])
     else:
         text = paragraphs(text, _("Or send a close photo of one sick plant."))
     buttons.append([button("✏️ " + _("I know what it is"), "fix", case_id)])
-    if standing.check_answers:
+    if state.check_answers:
         buttons.append([button("↩️ " + _("Check again"), "recheck", case_id)])
     return _("Not sure"), text, buttons
 
 
-def _refusal(standing: Standing) -> tuple[str, str, Rows]:
-    flaw = standing.answer.opinion.flaw
+def _refusal(state: CaseState) -> tuple[str, str, Rows]:
+    flaw = state.answer.opinion.flaw
     if flaw:
         return _("Please try again"), _(_FLAWS[flaw]), []
-    insist = button("✏️ " + _("It is rice"), "fix", standing.case.id)
+    insist = button("✏️ " + _("It is rice"), "fix", state.case.id)
     return _("This does not look like rice"), what_to_do(NOT_RICE), [[insist]]
 
 
-def all_labels(standing: Standing) -> list[str]:
-    known = dict.fromkeys((HEALTHY, *ADVICE.problems, *standing.answer.opinion.scores))
+def all_labels(state: CaseState) -> list[str]:
+    known = dict.fromkeys((HEALTHY, *ADVICE.problems, *state.answer.opinion.scores))
     return [*sorted(known, key=name_of), OTHER, NOT_RICE]
 
 
-def likeliest_others(standing: Standing, most: int = 3) -> list[str]:
-    scores = standing.answer.opinion.scores
-    return [label for label in scores if label != standing.main_label][:most]
+def likeliest_others(state: CaseState, most: int = 3) -> list[str]:
+    scores = state.answer.opinion.scores
+    return [label for label in scores if label != state.main_label][:most]

@@ -20,9 +20,9 @@ from bot.chat import (
     reviewing,
     welcome,
 )
-from bot.chat.language import _, speaking, supported
 from bot.chat.messages import Content, Incoming, Message, Place, Tap, Text, Upload
-from bot.chat.turn import Desk, Refusal, Turn, out_of_date
+from bot.chat.turn import Context, Refusal, Turn, out_of_date
+from bot.content.language import _, speaking, supported
 from storage import farmers
 from storage.farmers import Farmer
 from storage.outbox import Envelope
@@ -101,34 +101,34 @@ class Outcome:
     erased_farmer: int | None = None
 
 
-def converse(desk: Desk, incoming: Incoming) -> Outcome:
-    farmer = recognise(desk, incoming)
+def converse(context: Context, incoming: Incoming) -> Outcome:
+    farmer = recognise(context, incoming)
     with speaking(farmer.language if farmer else supported(incoming.language) or "en"):
         if farmer is None:
             refusal = _("This bot is by invitation. Ask your adviser for the link.")
-            return _refuse(desk, incoming, None, refusal)
+            return _refuse(context, incoming, None, refusal)
         tapped = incoming.content.message_id if isinstance(incoming.content, Tap) else None
-        turn = Turn(desk, farmer, incoming.chat, incoming.message_id, tapped)
+        turn = Turn(context, farmer, incoming.chat, incoming.message_id, tapped)
         try:
-            with desk.db.atomic():
+            with context.db.atomic():
                 _route(turn, incoming.content)
         except Refusal as refusal:
-            return _refuse(desk, incoming, farmer.id, str(refusal))
+            return _refuse(context, incoming, farmer.id, str(refusal))
     return Outcome(turn.toast, None, turn.job_id, farmer.id if turn.erased else None)
 
 
-def recognise(desk: Desk, incoming: Incoming) -> Farmer | None:
+def recognise(context: Context, incoming: Incoming) -> Farmer | None:
     """The sender, made if they are new, unless they need an invitation."""
     language = supported(incoming.language)
-    farmer = farmers.find(desk.db, incoming.channel, incoming.account)
+    farmer = farmers.find(context.db, incoming.channel, incoming.account)
     if farmer is None:
-        if not invites.admits(desk, incoming):
+        if not invites.admits(context, incoming):
             return None
         return farmers.add(
-            desk.db, incoming.channel, incoming.account, incoming.name, language or "en"
+            context.db, incoming.channel, incoming.account, incoming.name, language or "en"
         )
     return farmers.update(
-        desk.db,
+        context.db,
         farmer.id,
         name=incoming.name,
         language=language if language and not farmer.language_chosen else farmer.language,
@@ -136,12 +136,12 @@ def recognise(desk: Desk, incoming: Incoming) -> Farmer | None:
     )
 
 
-def _refuse(desk: Desk, incoming: Incoming, farmer_id: int | None, refusal: str) -> Outcome:
+def _refuse(context: Context, incoming: Incoming, farmer_id: int | None, refusal: str) -> Outcome:
     if isinstance(incoming.content, Tap):
         return Outcome(toast=refusal, refusal=refusal)
     if incoming.chat == incoming.account or farmer_id or isinstance(incoming.content, Upload):
         envelope = Envelope(incoming.channel, incoming.chat, farmer_id, incoming.message_id)
-        desk.post(envelope, Message(text=refusal))
+        context.post(envelope, Message(text=refusal))
     return Outcome(refusal=refusal)
 
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from datetime import UTC, date, datetime, timedelta
 
-from bot.chat.language import _, day
 from bot.chat.messages import Message, Place, button, in_rows, lines
 from bot.chat.turn import Refusal, Turn, out_of_date
+from bot.content.language import _, day
 from storage import fields
 from storage.fields import Field
 

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from bot.chat.advice import OTHER, name_of, picture_words
-from bot.chat.language import _, day
+from bot.cases.state import CaseState
 from bot.chat.messages import Button, Message, button
-from bot.chat.standing import Standing
 from bot.chat.turn import Refusal, Turn
+from bot.content.advice import OTHER, name_of, picture_words
+from bot.content.language import _, day
 from storage import cases
 
 PAGE = 6
@@ -23,7 +23,7 @@ def show_page(turn: Turn, farmer_id: int, page: int) -> None:
     if not listed:
         turn.rewrite(Message(text=_("No scans yet. Send me a photo or a short clip of your rice.")))
         return
-    rows = [[_entry(Standing.of(turn.db, case))] for case in listed[:PAGE]]
+    rows = [[_entry(CaseState.of(turn.db, case))] for case in listed[:PAGE]]
     paging = []
     if page:
         paging.append(button("⬅️ " + _("Newer"), "history", farmer_id, page - 1))
@@ -33,12 +33,12 @@ def show_page(turn: Turn, farmer_id: int, page: int) -> None:
     turn.rewrite(Message(title=_("Past scans"), text=_("Tap one to see it again."), buttons=rows))
 
 
-def _entry(standing: Standing) -> Button:
-    answer = standing.answer
-    when = day(datetime.fromtimestamp(standing.case.created, UTC).astimezone())
-    if label := standing.main_label:
-        what = name_of(label) + ("" if standing.findings[label] == "model" else " ✅")
+def _entry(state: CaseState) -> Button:
+    answer = state.answer
+    when = day(datetime.fromtimestamp(state.case.created, UTC).astimezone())
+    if label := state.main_label:
+        what = name_of(label) + ("" if state.findings[label] == "model" else " ✅")
     else:
         what = picture_words()[OTHER if answer.found else answer.opinion.verdict]
     icon = "🎞" if answer.kind == "clip" else "📷"
-    return button(f"{icon} {when} · {what}", "show", standing.case.id)
+    return button(f"{icon} {when} · {what}", "show", state.case.id)

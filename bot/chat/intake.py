@@ -4,16 +4,16 @@ import time
 
 import numpy as np
 
-from bot.chat.advice import name_of, picture_words
+from bot.cases.state import Answer, CaseState
 from bot.chat.cards import card
-from bot.chat.language import _, speaking
 from bot.chat.messages import Attachment, Message, Upload
-from bot.chat.standing import Answer, Standing
-from bot.chat.turn import API, Desk, Refusal, Turn
+from bot.chat.turn import API, Context, Refusal, Turn
+from bot.content.advice import name_of, picture_words
+from bot.content.language import _, speaking
 from inference import outputs
 from inference.media.drawing import contact_sheet, draw_banner, headline
 from inference.media.photos import read_photo, write_photo
-from inference.photo.combining import combined, distinct_problems
+from inference.pipelines.album import combined, distinct_problems
 from inference.result import SCAN_RESULT, ClipResult, Opinion, PhotoResult
 from inference.tokens import Pixels
 from storage import cases, farmers, feedback, jobs, reviews, scans
@@ -29,7 +29,7 @@ ALBUM_QUIET_SECONDS = 2.0
 def accept(turn: Turn, upload: Upload, adds_to: int | None) -> None:
     db, farmer = turn.db, turn.farmer
     recent = jobs.count_since(db, farmer.id, time.time() - 3600) if farmer.channel != API else 0
-    if recent >= turn.desk.settings.hourly_scans:
+    if recent >= turn.context.settings.hourly_scans:
         raise Refusal(_("That is a lot of files in one hour. Please send this one again later."))
     case_id = adds_to or (upload.album and cases.open_album(db, farmer.id, turn.chat, upload.album))
     if not case_id:
@@ -40,51 +40,51 @@ def accept(turn: Turn, upload: Upload, adds_to: int | None) -> None:
     turn.job_id = jobs.add(db, "scan", farmer.id, turn.chat, turn.reply_to, case_id, upload.source)
 
 
-def record_scan(desk: Desk, job: Job, stem: str, result: PhotoResult | ClipResult) -> None:
+def record_scan(context: Context, job: Job, stem: str, result: PhotoResult | ClipResult) -> None:
     """A clip always gets a case to itself, even if it came in an album."""
-    case = cases.get(desk.db, job.case_id)
+    case = cases.get(context.db, job.case_id)
     assert case
     case_id = case.id
     if result.kind == "clip" and (case.album or case.answer):
-        case_id = cases.add(desk.db, case.farmer_id, case.field_id, job.chat, job.reply_to, None)
-    scans.add(desk.db, job.id, case_id, stem, result.model_dump(mode="json"))
+        case_id = cases.add(context.db, case.farmer_id, case.field_id, job.chat, job.reply_to, None)
+    scans.add(context.db, job.id, case_id, stem, result.model_dump(mode="json"))
 
 
-def answer_if_ready(desk: Desk, case_id: int) -> float | None:
+def answer_if_ready(context: Context, case_id: int) -> float | None:
     """Returns the seconds to wait before asking again, if an album may still grow."""
-    case = cases.get(desk.db, case_id)
-    if case is None or not case.open or jobs.any_pending(desk.db, case_id):
+    case = cases.get(context.db, case_id)
+    if case is None or not case.open or jobs.any_pending(context.db, case_id):
         return None
     if case.album and 0 < (wait := case.last_arrival + ALBUM_QUIET_SECONDS - time.time()) < 60:
         return wait
     results = {
         scan.stem: SCAN_RESULT.validate_python(scan.result)
-        for scan in scans.of_case(desk.db, case_id)
+        for scan in scans.of_case(context.db, case_id)
     }
     if not results:  # Every file was refused, and each refusal has been told.
-        cases.remove(desk.db, case_id)
+        cases.remove(context.db, case_id)
         return None
-    farmer = farmers.get(desk.db, case.farmer_id)
+    farmer = farmers.get(context.db, case.farmer_id)
     with speaking(farmer.language):
-        turn = Turn(desk, farmer, case.chat, case.reply_to)
+        turn = Turn(context, farmer, case.chat, case.reply_to)
         answer = _answer(turn, results)
         model = next(reversed(results.values())).model
-        present(turn, _store(desk, case, answer, model))
+        present(turn, _store(context, case, answer, model))
     return None
 
 
-def present(turn: Turn, standing: Standing) -> None:
-    answer = standing.answer
+def present(turn: Turn, state: CaseState) -> None:
+    answer = state.answer
     if answer.stills:
         names = ", ".join(map(name_of, answer.found))
-        turn.say(Message(text=names, attachment=answer.stills), standing.case.id)
-    turn.say(card(turn.desk, standing), standing.case.id)
+        turn.say(Message(text=names, attachment=answer.stills), state.case.id)
+    turn.say(card(turn.context, state), state.case.id)
 
 
-def _store(desk: Desk, case: Case, answer: Answer, model: str) -> Standing:
+def _store(context: Context, case: Case, answer: Answer, model: str) -> CaseState:
     opinion = answer.opinion
     cases.update(
-        desk.db,
+        context.db,
         case.id,
         open=False,
         verdict=opinion.verdict,
@@ -94,13 +94,13 @@ def _store(desk: Desk, case: Case, answer: Answer, model: str) -> Standing:
         answer=answer.model_dump_json(),
         answered=time.time(),
     )
-    standing = Standing(case, answer, feedback.of_case(desk.db, case.id))
-    feedback.set_findings(desk.db, case.id, standing.findings)
+    state = CaseState(case, answer, feedback.of_case(context.db, case.id))
+    feedback.set_findings(context.db, case.id, state.findings)
     doubt = 1 - opinion.confidence if opinion.verdict == "unsure" else 0
     sampled = case.id % SAMPLE_EVERY == 0
-    if desk.has_experts and (doubt or sampled):
-        reviews.suggest(desk.db, case.id, doubt, sampled)
-    return standing
+    if context.has_experts and (doubt or sampled):
+        reviews.suggest(context.db, case.id, doubt, sampled)
+    return state
 
 
 def _answer(turn: Turn, results: dict[str, PhotoResult | ClipResult]) -> Answer:
@@ -149,7 +149,7 @@ def _album_picture(
     turn: Turn, results: dict[str, PhotoResult], shared: Opinion | None
 ) -> Attachment | None:
     """The most telling photo under the shared opinion, or else all of them, each with its own."""
-    media = turn.desk.media
+    media = turn.context.media
     # A photo can be added to a case so old that its first pictures have been deleted.
     results = {x: y for x, y in results.items() if media.path(x + outputs.LABELLED_PHOTO).exists()}
     if not results:

@@ -3,18 +3,18 @@
 import hmac
 import secrets
 
-from bot.chat.language import _
 from bot.chat.messages import Incoming, Message, Text, button, paragraphs
-from bot.chat.turn import TELEGRAM, Desk, Turn
+from bot.chat.turn import TELEGRAM, Context, Turn
+from bot.content.language import _
 from storage import state
 
 BOT_NAME = "bot_name"
 _CODE = "invite_code"
 
 
-def admits(desk: Desk, newcomer: Incoming) -> bool:
-    code = state.get(desk.db, _CODE)
-    if not code or newcomer.channel != TELEGRAM or desk.is_admin(TELEGRAM, newcomer.account):
+def admits(context: Context, newcomer: Incoming) -> bool:
+    code = state.get(context.db, _CODE)
+    if not code or newcomer.channel != TELEGRAM or context.is_admin(TELEGRAM, newcomer.account):
         return True
     words = newcomer.content.text.split() if isinstance(newcomer.content, Text) else []
     return len(words) == 2 and hmac.compare_digest(words[1].encode(), code.encode())

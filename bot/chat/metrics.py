@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from bot.chat.language import _
 from bot.chat.messages import Attachment, Message, lines, paragraphs
-from bot.chat.turn import Desk, Turn
+from bot.chat.turn import Context, Turn
+from bot.content.language import _
 from inference.intervals import wilson
 from storage import reviews, tallies
 from storage.tallies import Scope
@@ -21,14 +21,14 @@ Rows = list[dict[str, Any]]
 
 
 def command(turn: Turn) -> None:
-    turn.say(_for_admin(turn.desk, turn.farmer.id, 7))
+    turn.say(_for_admin(turn.context, turn.farmer.id, 7))
 
 
-def send_to_admins(desk: Desk, since: float) -> None:
+def send_to_admins(context: Context, since: float) -> None:
     """Covers a week, or back to the last report if that is longer ago."""
     days = max(7, round((time.time() - since) / DAY))
-    for admin in desk.admins():
-        desk.tell(admin, partial(_for_admin, desk, admin.id, days))
+    for admin in context.admins():
+        context.tell(admin, partial(_for_admin, context, admin.id, days))
 
 
 def metric_report(db: Database, days: int, plots: Path) -> Message:
@@ -39,7 +39,7 @@ def metric_report(db: Database, days: int, plots: Path) -> Message:
     for row in rows:
         by_model[row["model"]].append(row)
     if rows:
-        from bot.chat.metric_plots import draw_plots  # Importing matplotlib takes a second.
+        from bot.reports.metric_plots import draw_plots  # Importing matplotlib takes a second.
 
         draw_plots(by_model, earlier, plots)
     totals = lines(
@@ -53,10 +53,10 @@ def metric_report(db: Database, days: int, plots: Path) -> Message:
     )
 
 
-def _for_admin(desk: Desk, admin_id: int, days: int) -> Message:
-    name = desk.media.new_stem(admin_id) + ".png"
-    report = metric_report(desk.db, days, desk.media.path(name))
-    drawn = desk.media.path(name).exists()
+def _for_admin(context: Context, admin_id: int, days: int) -> Message:
+    name = context.media.new_stem(admin_id) + ".png"
+    report = metric_report(context.db, days, context.media.path(name))
+    drawn = context.media.path(name).exists()
     plots = Attachment(kind="photo", name=name, temporary=True) if drawn else None
     return report.model_copy(update={"attachment": plots})
 

@@ -2,17 +2,16 @@
 
 from datetime import UTC, datetime
 
-from bot.chat.advice import name_of
-from bot.chat.language import N_, _, day
 from bot.chat.messages import Message, button, lines, paragraphs
 from bot.chat.turn import Turn, out_of_date
+from bot.content.advice import name_of
+from bot.content.language import N_, _, day
 from inference.errors import InputError
-from inference.learning.gate import FEWEST_NEW, Decision
-from inference.registry import Registry, Version
-from inference.result import KINDS, Kind
+from inference.models.registry import Registry, Role, Version
+from inference.training.local.gate import FEWEST_NEW, Decision
 
 SHOWN = 8
-_NAMES = {"photo": N_("Photo model"), "clip": N_("Clip model")}
+_NAMES = {Role.CLASSIFIER: N_("Photo model"), Role.DETECTOR: N_("Clip model")}
 _REASONS = {
     "promoted": N_("Promoted: version {version} is now live."),
     "too_few": N_(
@@ -27,12 +26,12 @@ _REASONS = {
 
 
 def command(turn: Turn) -> None:
-    turn.rewrite(versions(turn.desk.settings.registry))
+    turn.rewrite(versions(turn.context.settings.registry))
 
 
 def use(turn: Turn, version: str) -> None:
     try:
-        turn.desk.settings.registry.use(version)
+        turn.context.settings.registry.use(version)
     except InputError:
         raise out_of_date() from None
     turn.toast = _("Saved")
@@ -41,30 +40,30 @@ def use(turn: Turn, version: str) -> None:
 
 def versions(registry: Registry) -> Message:
     texts, others = [], []
-    for kind in KINDS:
-        notes = {x.version: _history(x) for x in reversed(registry.usable(kind)[-SHOWN:])} | {
-            registry.base_version(kind): _("Without local learning")
+    for role in Role:
+        notes = {x.version: _history(x) for x in reversed(registry.usable(role)[-SHOWN:])} | {
+            registry.base_version(role): _("Without local learning")
         }
-        live = registry.live_version(kind)
+        live = registry.live_version(role)
         rows = (f"{'✅' if x == live else '▫️'} {x} · {note}" for x, note in notes.items())
-        texts.append(lines(_(_NAMES[kind]), *rows))
+        texts.append(lines(_(_NAMES[role]), *rows))
         others += [version for version in notes if version != live]
     others.sort(key=lambda version: version != registry.rollback_target())
     rows_of_buttons = [[button("↩️ " + _("Use {version}", version=x), "model", x)] for x in others]
     return Message(title=_("Model versions"), text=paragraphs(*texts), buttons=rows_of_buttons)
 
 
-def outcome(decisions: dict[Kind, Decision] | None) -> Message:
+def outcome(decisions: dict[Role, Decision] | None) -> Message:
     if decisions is None:
         return Message(title=_("Retraining"), text=_("It failed, and the log says why."))
     return Message(title=_("Retraining"), text=paragraphs(*(_told(*x) for x in decisions.items())))
 
 
-def _told(kind: Kind, decision: Decision) -> str:
+def _told(role: Role, decision: Decision) -> str:
     values = {"version": decision.version, "cases": decision.cases, "name": name_of(decision.label)}
     tried = decision.reason not in ("too_few", "no_reference")
     return lines(
-        _(_NAMES[kind]),
+        _(_NAMES[role]),
         _(_REASONS[decision.reason], **values, fewest=FEWEST_NEW),
         _figures(decision.cases, decision.before, decision.after) if tried else None,
     )

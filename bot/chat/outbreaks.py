@@ -2,11 +2,11 @@
 
 import time
 
-from bot.chat.advice import ADVICE, name_of
-from bot.chat.language import _
+from bot.cases.state import CaseState
 from bot.chat.messages import Message, button, paragraphs
-from bot.chat.standing import Standing
-from bot.chat.turn import Desk, Refusal, Turn, out_of_date
+from bot.chat.turn import Context, Refusal, Turn, out_of_date
+from bot.content.advice import ADVICE, name_of
+from bot.content.language import _
 from storage import alerts, farmers, fields
 from storage.alerts import Circle
 
@@ -14,18 +14,18 @@ WITNESSES = 3
 RECENT_DAYS = 14
 
 
-def look_for_outbreak(desk: Desk, standing: Standing) -> None:
-    field = fields.get(desk.db, standing.case.field_id)
-    if not desk.has_experts or not field or field.latitude is None or field.longitude is None:
+def look_for_outbreak(context: Context, state: CaseState) -> None:
+    field = fields.get(context.db, state.case.field_id)
+    if not context.has_experts or not field or field.latitude is None or field.longitude is None:
         return
-    circle = Circle(field.latitude, field.longitude, desk.settings.alert_km)
+    circle = Circle(field.latitude, field.longitude, context.settings.alert_km)
     since = time.time() - RECENT_DAYS * 86400
-    for label, basis in standing.findings.items():
+    for label, basis in state.findings.items():
         if basis == "model" or label not in ADVICE.problems:
             continue
-        count = len(alerts.witnesses(desk.db, label, circle, since))
-        if count >= WITNESSES and not alerts.already_proposed(desk.db, label, circle, since):
-            _propose(desk, label, circle, count)
+        count = len(alerts.witnesses(context.db, label, circle, since))
+        if count >= WITNESSES and not alerts.already_proposed(context.db, label, circle, since):
+            _propose(context, label, circle, count)
 
 
 def decide(turn: Turn, alert_id: int, send: bool) -> None:
@@ -35,18 +35,18 @@ def decide(turn: Turn, alert_id: int, send: bool) -> None:
     if alert.state != "proposed":
         raise Refusal(_("An admin has already decided this."))
     alerts.decide(turn.db, alert_id, send)
-    circle = Circle(alert.latitude, alert.longitude, turn.desk.settings.alert_km)
+    circle = Circle(alert.latitude, alert.longitude, turn.context.settings.alert_km)
     neighbours = alerts.subscribers(turn.db, circle) if send else set()
     for farmer_id in sorted(neighbours):
-        turn.desk.tell(farmers.get(turn.db, farmer_id), lambda: _warning(alert.label))
+        turn.context.tell(farmers.get(turn.db, farmer_id), lambda: _warning(alert.label))
     text = _("Farmers warned: {count}", count=len(neighbours))
     turn.rewrite(Message(title=name_of(alert.label), text=text))
 
 
-def _propose(desk: Desk, label: str, circle: Circle, count: int) -> None:
-    alert_id = alerts.add(desk.db, label, circle)
+def _propose(context: Context, label: str, circle: Circle, count: int) -> None:
+    alert_id = alerts.add(context.db, label, circle)
     km, place = f"{circle.kilometres:g}", f"{circle.latitude:.2f}, {circle.longitude:.2f}"
-    desk.tell_admins(
+    context.tell_admins(
         lambda: Message(
             title="⚠️ " + _("Possible outbreak: {name}", name=name_of(label)),
             text=_(

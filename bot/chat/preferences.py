@@ -1,9 +1,9 @@
 """/language and /settings."""
 
 from bot.chat import welcome
-from bot.chat.language import LANGUAGES, N_, _, speaking, supported
 from bot.chat.messages import Message, button, in_rows, paragraphs
 from bot.chat.turn import Turn, out_of_date
+from bot.content.language import LANGUAGES, N_, _, speaking, supported
 from storage import fields
 
 SWITCHES = {
@@ -46,7 +46,7 @@ def _settings(turn: Turn) -> Message:
     rows = []
     for switch, words in SWITCHES.items():
         on = getattr(turn.farmer, switch)
-        if switch != "alerts" or turn.desk.has_experts:
+        if switch != "alerts" or turn.context.has_experts:
             rows.append([button(f"{'✅' if on else '⬜'} {_(words)}", "set", switch, int(not on))])
     located = any(x.latitude is not None for x in fields.of_farmer(turn.db, turn.farmer.id))
     hint = _("Warnings need a field with a location. Add one with /field.")

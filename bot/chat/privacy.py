@@ -1,8 +1,8 @@
 """/export and /forget."""
 
-from bot.chat.language import _
 from bot.chat.messages import Message, button
 from bot.chat.turn import Turn, out_of_date
+from bot.content.language import _
 from storage import farmers, jobs
 
 

@@ -4,11 +4,12 @@ import re
 import time
 from datetime import datetime
 
-from bot.chat import charts, field_menu
-from bot.chat.advice import ADVICE, name_of, urgency_rank
-from bot.chat.language import N_, _
+from bot.chat import field_menu
 from bot.chat.messages import Attachment, Button, Message, button, in_rows, lines, paragraphs
-from bot.chat.turn import Desk, Refusal, Turn
+from bot.chat.turn import Context, Refusal, Turn
+from bot.content.advice import ADVICE, name_of, urgency_rank
+from bot.content.language import N_, _
+from bot.reports import charts
 from inference.labels import NOT_RICE
 from inference.media.photos import write_photo
 from inference.tokens import Pixels
@@ -34,7 +35,7 @@ def show(turn: Turn, farmer_id: int, field_id: int, days: int) -> None:
         raise Refusal(_("Only the person who sent this can answer."))
     field = field_menu.own_field(turn, field_id) if field_id else None
     scope = _last(days, farmer_id, field_id or None)
-    report = _report(turn.desk, farmer_id, scope, field.name if field else _("Report"))
+    report = _report(turn.context, farmer_id, scope, field.name if field else _("Report"))
     periods = [
         button(_(word), "report", farmer_id, field_id, length)
         for word in list(_PERIODS)[:3]
@@ -49,14 +50,14 @@ def show(turn: Turn, farmer_id: int, field_id: int, days: int) -> None:
     turn.say(_with_buttons(report, [periods, *in_rows(others, 2)]))
 
 
-def send_digest(desk: Desk, farmer_id: int) -> None:
+def send_digest(context: Context, farmer_id: int) -> None:
     def compose() -> Message:
-        report = _report(desk, farmer_id, _last(7, farmer_id), _("Your week"))
+        report = _report(context, farmer_id, _last(7, farmer_id), _("Your week"))
         return _with_buttons(
             report, [[button("🔕 " + _("Stop these messages"), "set", "digest", 0)]]
         )
 
-    desk.tell(farmers.get(desk.db, farmer_id), compose)
+    context.tell(farmers.get(context.db, farmer_id), compose)
 
 
 def overview(turn: Turn, wish: str) -> None:
@@ -64,11 +65,11 @@ def overview(turn: Turn, wish: str) -> None:
     if days is None:
         raise _misunderstood(turn)
     scope = _last(days)
-    report = _report(turn.desk, turn.farmer.id, scope, _("All farmers"))
+    report = _report(turn.context, turn.farmer.id, scope, _("All farmers"))
     turn.say(_with_buttons(report, [[button("📄 " + _("All cases as CSV"), "table")]]))
     points = [x for x in tallies.located_findings(turn.db, scope) if x["label"] != NOT_RICE]
     if points:
-        picture = _attached(turn.desk, turn.farmer.id, charts.field_map(points))
+        picture = _attached(turn.context, turn.farmer.id, charts.field_map(points))
         text = _("Fields that have a location. A bigger dot means more scans.")
         turn.say(Message(text=text, attachment=picture))
 
@@ -78,10 +79,10 @@ def _last(days: int, farmer_id: int | None = None, field_id: int | None = None) 
     return Scope(now - max(1, min(days, MOST_DAYS)) * DAY, now, farmer_id, field_id)
 
 
-def _report(desk: Desk, reader_id: int, scope: Scope, subject: str) -> Message:
+def _report(context: Context, reader_id: int, scope: Scope, subject: str) -> Message:
     days = round((scope.until - scope.since) / DAY)
     title = f"📊 {subject} · " + _("last {count} days", count=days)
-    now, earlier = tallies.tally(desk.db, scope), tallies.tally(desk.db, scope.before())
+    now, earlier = tallies.tally(context.db, scope), tallies.tally(context.db, scope.before())
     if not now.cases:
         return Message(title=title, text=_("No scans in this period."))
     before = earlier if earlier.cases else None
@@ -100,7 +101,7 @@ def _report(desk: Desk, reader_id: int, scope: Scope, subject: str) -> Message:
         _("These numbers count scans. They do not tell how much of a field is sick."),
     )
     chart = charts.bar_chart(now, before, labels[:MOST_LABELS]) if labels else None
-    attachment = None if chart is None else _attached(desk, reader_id, chart)
+    attachment = None if chart is None else _attached(context, reader_id, chart)
     return Message(title=title, text=text, attachment=attachment)
 
 
@@ -130,9 +131,9 @@ def _next_check(now: Tally) -> str:
     return lines(f"🔍 {walk}", f"{name_of(worst)}: {question}")
 
 
-def _attached(desk: Desk, farmer_id: int, picture: Pixels) -> Attachment:
-    name = desk.media.new_stem(farmer_id) + ".jpg"
-    write_photo(picture, desk.media.path(name), quality=90)
+def _attached(context: Context, farmer_id: int, picture: Pixels) -> Attachment:
+    name = context.media.new_stem(farmer_id) + ".jpg"
+    write_photo(picture, context.media.path(name), quality=90)
     return Attachment(kind="photo", name=name, temporary=True)
 
 

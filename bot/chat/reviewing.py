@@ -1,12 +1,12 @@
 """The admins' queue. A verdict, and any note, goes straight back to the farmer."""
 
+from bot.cases.state import CaseState
 from bot.chat import outbreaks
-from bot.chat.advice import ADVICE, name_of
 from bot.chat.cards import all_labels, card
-from bot.chat.language import _
 from bot.chat.messages import Button, Message, button, in_rows, lines
-from bot.chat.standing import Standing
 from bot.chat.turn import Refusal, Turn, out_of_date
+from bot.content.advice import ADVICE, name_of
+from bot.content.language import _
 from storage import cases, farmers, fields, reviews
 from storage.feedback import Feedback
 
@@ -26,36 +26,36 @@ def show_next(turn: Turn, after: int) -> None:
 
 
 def show(turn: Turn, case_id: int) -> None:
-    standing = _case(turn, case_id)
-    likeliest = dict.fromkeys([*standing.findings, *list(standing.answer.opinion.scores)[:3]])
+    state = _case(turn, case_id)
+    likeliest = dict.fromkeys([*state.findings, *list(state.answer.opinion.scores)[:3]])
     rows = [[_verdict(case_id, label)] for label in likeliest]
     rows.append([button("📋 " + _("All labels"), "verdicts", case_id), _next(case_id)])
-    turn.say(_dossier(turn, standing, rows), case_id)
+    turn.say(_dossier(turn, state, rows), case_id)
 
 
 def offer_all_labels(turn: Turn, case_id: int) -> None:
-    standing = _case(turn, case_id)
-    rows = in_rows((_verdict(case_id, label) for label in all_labels(standing)), 2)
-    turn.rewrite(_dossier(turn, standing, [*rows, [_next(case_id)]]), case_id)
+    state = _case(turn, case_id)
+    rows = in_rows((_verdict(case_id, label) for label in all_labels(state)), 2)
+    turn.rewrite(_dossier(turn, state, [*rows, [_next(case_id)]]), case_id)
 
 
 def give_verdict(turn: Turn, case_id: int, label: str) -> None:
-    standing = _case(turn, case_id)
-    if label not in all_labels(standing):
+    state = _case(turn, case_id)
+    if label not in all_labels(state):
         raise out_of_date()
-    if standing.latest("review") != Feedback("review", label):
-        is_news = reviews.is_asked(turn.db, case_id) or list(standing.findings) != [label]
-        standing = standing.after(turn.db, Feedback("review", label))
+    if state.latest("review") != Feedback("review", label):
+        is_news = reviews.is_asked(turn.db, case_id) or list(state.findings) != [label]
+        state = state.after(turn.db, Feedback("review", label))
         reviews.finish(turn.db, case_id)
-        outbreaks.look_for_outbreak(turn.desk, standing)
+        outbreaks.look_for_outbreak(turn.context, state)
         if is_news:
-            _tell_farmer(turn, standing)
+            _tell_farmer(turn, state)
     turn.expect("note", case_id)
     told = Message(
         title=name_of(label),
         text=_("Saved. To send the farmer a note, type it now."),
         buttons=[[button("✏️ " + _("Change"), "verdicts", case_id), _next(case_id)]],
-        attachment=standing.answer.picture,
+        attachment=state.answer.picture,
     )
     turn.rewrite(told, case_id)
 
@@ -63,37 +63,37 @@ def give_verdict(turn: Turn, case_id: int, label: str) -> None:
 def add_note(turn: Turn, case_id: int, text: str) -> None:
     if len(text) > LONGEST_NOTE:
         raise Refusal(_("That is too long. Use at most {count} letters.", count=LONGEST_NOTE))
-    standing = _case(turn, case_id).after(turn.db, Feedback("note", detail=text))
-    _tell_farmer(turn, standing)
+    state = _case(turn, case_id).after(turn.db, Feedback("note", detail=text))
+    _tell_farmer(turn, state)
     turn.say(Message(text=_("The farmer has your note."), buttons=[[_next(case_id)]]))
 
 
-def _case(turn: Turn, case_id: int) -> Standing:
+def _case(turn: Turn, case_id: int) -> CaseState:
     case = cases.get(turn.db, case_id)
     if case is None or case.answer is None:
         raise out_of_date()
-    return Standing.of(turn.db, case)
+    return CaseState.of(turn.db, case)
 
 
-def _tell_farmer(turn: Turn, standing: Standing) -> None:
-    farmer = farmers.get(turn.db, standing.case.farmer_id)
-    turn.desk.tell(farmer, lambda: card(turn.desk, standing))
+def _tell_farmer(turn: Turn, state: CaseState) -> None:
+    farmer = farmers.get(turn.db, state.case.farmer_id)
+    turn.context.tell(farmer, lambda: card(turn.context, state))
 
 
-def _dossier(turn: Turn, standing: Standing, rows: list[list[Button]]) -> Message:
-    farmer = farmers.get(turn.db, standing.case.farmer_id)
-    field = fields.get(turn.db, standing.case.field_id)
-    top = list(standing.answer.opinion.scores.items())[:3]
-    claimed = [label for label, basis in standing.findings.items() if basis == "farmer"]
+def _dossier(turn: Turn, state: CaseState, rows: list[list[Button]]) -> Message:
+    farmer = farmers.get(turn.db, state.case.farmer_id)
+    field = fields.get(turn.db, state.case.field_id)
+    top = list(state.answer.opinion.scores.items())[:3]
+    claimed = [label for label, basis in state.findings.items() if basis == "farmer"]
     checks = (
         f"🔍 {_(ADVICE.checks[check].question)} {_('Yes') if answer == 'yes' else _('No')}"
-        for check, answer in standing.check_answers.items()
+        for check, answer in state.check_answers.items()
         if check in ADVICE.checks
     )
     return Message(
         title=_(
             "Case {number} (waiting: {count})",
-            number=standing.case.id,
+            number=state.case.id,
             count=len(reviews.waiting(turn.db)),
         ),
         text=lines(
@@ -104,7 +104,7 @@ def _dossier(turn: Turn, standing: Standing, rows: list[list[Button]]) -> Messag
             _("What is it?"),
         ),
         buttons=rows,
-        attachment=standing.answer.picture,
+        attachment=state.answer.picture,
     )
 
 

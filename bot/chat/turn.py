@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
-from bot.chat.language import _, speaking
 from bot.chat.messages import Message
-from bot.settings import Settings
+from bot.config.settings import Settings
+from bot.content.language import _, speaking
 from storage import farmers, outbox
 from storage.farmers import Farmer
 from storage.media import Media
@@ -27,7 +27,7 @@ def out_of_date() -> Refusal:
 
 
 @dataclass(frozen=True)
-class Desk:
+class Context:
     """What every part of the conversation works with."""
 
     db: Database
@@ -65,7 +65,7 @@ class Desk:
 
 @dataclass
 class Turn:
-    desk: Desk
+    context: Context
     farmer: Farmer
     chat: str
     reply_to: int | None = None
@@ -77,22 +77,22 @@ class Turn:
 
     @property
     def db(self) -> Database:
-        return self.desk.db
+        return self.context.db
 
     @property
     def is_admin(self) -> bool:
-        return self.desk.is_admin(self.farmer.channel, self.farmer.account)
+        return self.context.is_admin(self.farmer.channel, self.farmer.account)
 
     @property
     def is_private(self) -> bool:
         return self.chat == self.farmer.account
 
     def say(self, message: Message, case_id: int | None = None) -> None:
-        self.desk.post(self._envelope(case_id), message)
+        self.context.post(self._envelope(case_id), message)
 
     def rewrite(self, message: Message, case_id: int | None = None) -> None:
         """Replace the words and buttons of the tapped message, or else say it anew."""
-        self.desk.post(replace(self._envelope(case_id), replaces=self.tapped), message)
+        self.context.post(replace(self._envelope(case_id), replaces=self.tapped), message)
 
     def change(self, **changes: object) -> None:
         self.farmer = farmers.update(self.db, self.farmer.id, **changes)

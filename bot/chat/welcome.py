@@ -1,8 +1,8 @@
 """/start and /help, and the list of commands."""
 
-from bot.chat.language import N_, _
 from bot.chat.messages import Message, button, lines, paragraphs
 from bot.chat.turn import Turn
+from bot.content.language import N_, _
 
 COMMANDS = {
     "report": N_("How your field is doing"),

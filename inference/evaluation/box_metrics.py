@@ -9,8 +9,8 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from inference.clip.detector import Detections
-from inference.training.dataset import Sample
+from inference.data.dataset import Sample
+from inference.models.detector.model import Detections
 
 _SIDE = 1000
 _FAINTEST = 0.01

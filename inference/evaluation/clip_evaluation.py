@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from inference.clip.scanning import ClipOptions
+from inference.data.dataset import Sample, read_dataset
 from inference.errors import InputError
 from inference.evaluation.box_metrics import average_precision
 from inference.evaluation.filming import Take, film
@@ -22,10 +22,10 @@ from inference.evaluation.report import (
 )
 from inference.evaluation.video_metrics import NOTHING, Score, score_clip
 from inference.labels import HEALTHY
-from inference.models import Models
-from inference.scanner import Scanner
-from inference.training.clip_trainer import detections
-from inference.training.dataset import Sample, read_dataset
+from inference.models.loaded import Models
+from inference.pipelines.clip import scan_clip
+from inference.pipelines.clip_analysis import ClipOptions
+from inference.training.detector.trainer import detections
 
 PHOTOS_A_CLIP = 4
 RETURN_EVERY = 4
@@ -35,9 +35,9 @@ RETURN_EVERY = 4
 def evaluate_clips(
     data: Path, models: Models, split: str, clips: int, options: ClipOptions, out: Path
 ) -> dict[str, Any]:
-    scanner, figures = Scanner(models), dict[str, Any](model=models.clip_version)
+    figures = dict[str, Any](model=models.clip_version)
     if annotated := read_annotated_clips(data):
-        figures["clips"] = _video_figures(_scores(scanner, annotated, options)) | {
+        figures["clips"] = _video_figures(_scores(models, annotated, options)) | {
             "simulated": False
         }
     else:
@@ -48,7 +48,7 @@ def evaluate_clips(
         found = detections(models.detector, boxed, models.device)
         figures["photos"] = average_precision(boxed, found, models.detector.card.labels)
         if clips:
-            figures["clips"] = _simulated(scanner, samples, clips, options, out / "clips")
+            figures["clips"] = _simulated(models, samples, clips, options, out / "clips")
     write_report(out / "clip", f"Detector {models.clip_version}", figures, _sections(figures))
     return figures
 
@@ -61,14 +61,14 @@ def rows_of(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
 
 
 def _simulated(
-    scanner: Scanner, samples: Sequence[Sample], count: int, options: ClipOptions, folder: Path
+    models: Models, samples: Sequence[Sample], count: int, options: ClipOptions, folder: Path
 ) -> dict[str, Any]:
     def filmed(name: str, rows: list[list[Sample]], returns: bool = False) -> list[Score]:
         clips = [
             film(row, Take(seed, returns=returns), folder / f"{name}-{seed}")
             for seed, row in enumerate(tqdm(rows, f"Filming {name}", disable=None))
         ]
-        return _scores(scanner, clips, options)
+        return _scores(models, clips, options)
 
     rows, few = rows_of([x for x in samples if x.boxes], count), -(-count // RETURN_EVERY)
     one_way = filmed("pan", rows)
@@ -81,9 +81,9 @@ def _simulated(
     }
 
 
-def _scores(scanner: Scanner, clips: Sequence[AnnotatedClip], options: ClipOptions) -> list[Score]:
+def _scores(models: Models, clips: Sequence[AnnotatedClip], options: ClipOptions) -> list[Score]:
     return [
-        score_clip(scanner.scan_clip(clip.path, None, options).lesions, clip.lesions)
+        score_clip(scan_clip(models, clip.path, None, options).lesions, clip.lesions)
         for clip in tqdm(clips, "Scanning", disable=None)
     ]
 

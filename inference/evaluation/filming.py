@@ -12,15 +12,15 @@ import numpy as np
 from av.video.reformatter import Colorspace
 from scipy.ndimage import gaussian_filter1d
 
-from inference.clip.geometry import Floats, moved, share_inside
+from inference.data.dataset import Sample
 from inference.evaluation.mot import AnnotatedClip, write_annotations
 from inference.media.clips import TICK
 from inference.media.encoding import write_clip
+from inference.media.geometry import Floats, moved, share_inside
 from inference.media.photos import read_photo, squeezed
 from inference.result import Lesion
 from inference.tokens import Pixels
-from inference.training.camera import defocused, smeared
-from inference.training.dataset import Sample
+from inference.training.augmentation.camera import defocused, smeared
 
 RATE = 30
 IN_VIEW = 0.5

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from inference.data.dataset import Sample
 from inference.errors import InputError
 from inference.evaluation import photo_metrics as metrics
 from inference.evaluation.photo_metrics import Outcome
@@ -23,12 +24,11 @@ from inference.evaluation.report import (
 )
 from inference.labels import NOT_RICE
 from inference.media.photos import read_photo
-from inference.photo.classifier import Classifier
-from inference.photo.network import Look
-from inference.runtime import load_tokeniser
+from inference.models.classifier.model import Classifier
+from inference.models.classifier.network import Look
+from inference.models.runtime import load_tokeniser
 from inference.tokens import Pixels
-from inference.training.camera import defocused, smeared
-from inference.training.dataset import Sample
+from inference.training.augmentation.camera import defocused, smeared
 from inference.training.photo_trainer import PhotoTraining
 from inference.training.token_cache import tokenised
 from inference.training.views import View

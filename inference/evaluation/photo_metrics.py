@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inference.data.dataset import Sample
 from inference.intervals import wilson
 from inference.labels import HEALTHY, NOT_RICE
 from inference.result import Opinion
-from inference.training.dataset import Sample
 
 RESAMPLES = 500
 

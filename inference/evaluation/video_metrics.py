@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from inference.clip.geometry import iou, share_inside
+from inference.media.geometry import iou, share_inside
 from inference.result import Lesion
 
 MATCHING_IOU = 0.3

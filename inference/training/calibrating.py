@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from inference.labels import HEALTHY, NOT_RICE
-from inference.photo.calibration import Calibration, Logistic, rightness_clues
-from inference.photo.network import Reading
+from inference.models.classifier.calibration import Calibration, Logistic, rightness_clues
+from inference.models.classifier.network import Reading
 
 Origin = Literal["home", "abroad", "reviewed", "tapped"]
 """A source that the model trained on, one that was left out, or this deployment's own cases."""

@@ -12,7 +12,7 @@ from torch import nn
 from tqdm import tqdm
 
 from inference.files import replacing
-from inference.runtime import CACHE
+from inference.models.runtime import CACHE
 
 SAVE_SECONDS = 30
 

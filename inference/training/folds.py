@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from inference.data.dataset import Sample
 from inference.labels import NOT_RICE
-from inference.training.dataset import Sample
 
 MOST_FOLDS = 3
 

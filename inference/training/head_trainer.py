@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from inference.labels import HEALTHY
-from inference.photo.head import Head, PoolingHead, SpottingHead
+from inference.models.classifier.head import Head, PoolingHead, SpottingHead
 from inference.tokens import Tokens
 from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
 from inference.training.recipe import PhotoRecipe, Taught, partly_balanced

@@ -9,15 +9,15 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from inference.bundle import save_bundle
+from inference.data.dataset import Sample, one_a_scene
 from inference.errors import InputError
 from inference.labels import NOT_RICE
-from inference.photo.classifier import Classifier, PhotoCard
-from inference.photo.network import Look, PhotoNetwork
-from inference.runtime import CACHE
+from inference.models.classifier.model import Classifier, PhotoCard
+from inference.models.classifier.network import Look, PhotoNetwork
+from inference.models.model_file import save_bundle
+from inference.models.runtime import CACHE
 from inference.tokens import BackboneSpec, Tokens
 from inference.training.calibrating import calibrate
-from inference.training.dataset import Sample, one_a_scene
 from inference.training.folds import folds, sources_by_label
 from inference.training.head_trainer import HeadTrainer
 from inference.training.recipe import FROZEN, PhotoRecipe, Taught

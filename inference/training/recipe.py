@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from inference.data.dataset import Sample
 from inference.labels import NOT_RICE
-from inference.photo.head import Head
+from inference.models.classifier.head import Head
 from inference.tokens import DINOV2_SMALL, BackboneSpec
-from inference.training.dataset import Sample
 
 
 @dataclass(frozen=True)

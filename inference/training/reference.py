@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from inference.photo.network import PhotoNetwork, Reading
+from inference.models.classifier.network import PhotoNetwork, Reading
 from inference.training.calibrating import Trial
 
 OTHER_FIELDS = len(fields(Reading)) - 1

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from inference.files import replacing
-from inference.runtime import CACHE, cache_name, load_tokeniser
+from inference.models.runtime import CACHE, cache_name, load_tokeniser
 from inference.tokens import BackboneSpec, Tokens
 from inference.training.views import Boxes, View
 

@@ -13,14 +13,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inference.backbone import Backbone
+from inference.data.dataset import Sample
 from inference.labels import HEALTHY, NOT_RICE
-from inference.photo.head import make_heads
-from inference.runtime import CACHE, cache_name
+from inference.models.backbone import Backbone
+from inference.models.classifier.head import make_heads
+from inference.models.runtime import CACHE, cache_name
+from inference.training.augmentation.scenes import Stage, framed
 from inference.training.checkpoints import mixed_precision, resumable_steps, set_rate, warm_cosine
-from inference.training.dataset import Sample
 from inference.training.recipe import PhotoRecipe, Taught, partly_balanced
-from inference.training.scenes import Stage, framed
 from inference.training.token_cache import fingerprint
 from inference.training.views import View
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from inference.data.dataset import Sample
 from inference.labels import NOT_RICE
 from inference.media.photos import read_photo, squeezed
 from inference.tokens import Pixels
-from inference.training.camera import reshot
-from inference.training.dataset import Sample
-from inference.training.props import drawing
+from inference.training.augmentation.camera import reshot
+from inference.training.augmentation.props import drawing
 
 Boxes = NDArray[np.float32]
 RARE_LABEL = 200

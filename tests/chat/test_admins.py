@@ -6,9 +6,9 @@ from tests.support.chat import Chatter, photo_result, words
 
 
 @pytest.mark.parametrize("command", ADMIN_COMMANDS)
-def test_admin_commands_are_for_admins_in_private(farmer, admin, desk, command):
+def test_admin_commands_are_for_admins_in_private(farmer, admin, context, command):
     assert farmer.says(f"/{command}").text == "Only admins can do that."
-    assert "private chat" in Chatter(desk, 9, chat=-5).says(f"/{command}").text
+    assert "private chat" in Chatter(context, 9, chat=-5).says(f"/{command}").text
     admin.says(f"/{command}")
     assert admin.outcome.refusal is None
 
@@ -40,9 +40,9 @@ def test_urgent_cases_come_first_and_others_ring_no_bell(farmer, admin):
     assert "Leaf scald 95%" in admin.taps(first, "Next case").text
 
 
-def test_three_confirming_neighbours_raise_one_warning_for_those_who_want_it(desk, admin):
+def test_three_confirming_neighbours_raise_one_warning_for_those_who_want_it(context, admin):
     def grower(account, kilometres_north, wants_warnings=False):
-        chatter = Chatter(desk, account, name=f"Name{account}")
+        chatter = Chatter(context, account, name=f"Name{account}")
         chatter.has_field(f"Plot{account}", 23.8 + kilometres_north / 111, 90.4)
         if wants_warnings:
             chatter.taps(chatter.says("/settings"), "Warnings")
@@ -69,15 +69,15 @@ def test_three_confirming_neighbours_raise_one_warning_for_those_who_want_it(des
     assert far.inbox() == silent.inbox() == []
 
 
-def test_the_overview_covers_everyone_and_maps_their_fields(farmer, admin, desk):
+def test_the_overview_covers_everyone_and_maps_their_fields(farmer, admin, context):
     farmer.has_field("A", 23.8, 90.4)
     farmer.scans(photo_result("hispa"))
-    Chatter(desk, 102).scans(photo_result("hispa"))
-    reader = Chatter(desk, 9)
+    Chatter(context, 102).scans(photo_result("hispa"))
+    reader = Chatter(context, 9)
     admin.says("/overview")
     report, field_map = reader.inbox()
     assert "Farmers: 2" in report.text and "Hispa: 2" in report.text
-    assert desk.media.path(field_map.attachment.name).exists()
+    assert context.media.path(field_map.attachment.name).exists()
 
 
 def test_metrics_keep_farmers_agreement_apart_from_experts(farmer, admin):
@@ -92,7 +92,7 @@ def test_metrics_keep_farmers_agreement_apart_from_experts(farmer, admin):
     assert "Farmers agreed: 3/3 (44%–100%)" in text and "Experts agreed: 0/1" in text
 
 
-def test_after_farmers_questions_doubtful_and_sampled_cases_take_turns(farmer, admin, desk):
+def test_after_farmers_questions_doubtful_and_sampled_cases_take_turns(farmer, admin, context):
     for number in range(1, 41):
         card = farmer.scans(
             photo_result("hispa", "tungro", verdict="unsure" if number in (3, 4) else "diagnosis")
@@ -110,12 +110,12 @@ def test_after_farmers_questions_doubtful_and_sampled_cases_take_turns(farmer, a
     assert "Right in the random sample: 2/2" in admin.says("/metrics").text
 
 
-def test_an_invite_link_keeps_strangers_out(farmer, admin, desk):
+def test_an_invite_link_keeps_strangers_out(farmer, admin, context):
     farmer.says("/start")
-    state.put(desk.db, "bot_name", "rice_bot")
+    state.put(context.db, "bot_name", "rice_bot")
     link = admin.taps(admin.says("/invite"), "Require").text.split()[-1]
     assert link.startswith("https://t.me/rice_bot?start=")
-    stranger = Chatter(desk, 555)
+    stranger = Chatter(context, 555)
     for attempt in ("/start", "/start guess", "/start ধান", "/report"):
         assert "by invitation" in stranger.says(attempt).text
     assert stranger.farmer is None

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.chat.advice import ADVICE
+from bot.cases.field_checks import inquire
 from bot.chat.conversation import TAPS
-from bot.chat.field_checks import inquire
 from bot.chat.messages import Stray, Tap
-from bot.chat.turn import Desk
+from bot.chat.turn import Context
+from bot.content.advice import ADVICE
 from inference.labels import RICE_LABELS
 from tests.support.chat import Chatter, buttons, clip_result, photo_result, words
 
@@ -40,11 +40,11 @@ def test_correcting_takes_two_taps_and_can_be_changed(farmer):
     assert farmer.findings() == {"brown_spot": "farmer"}
 
 
-def test_a_double_tap_is_stored_once(farmer, desk):
+def test_a_double_tap_is_stored_once(farmer, context):
     card = farmer.scans(photo_result("hispa"))
     farmer.taps(card, 0)
     farmer.taps(card, 0)
-    assert desk.db["feedback"].count == 1
+    assert context.db["feedback"].count == 1
 
 
 @pytest.mark.parametrize("label", [x for x, problem in ADVICE.problems.items() if problem.drastic])
@@ -101,11 +101,11 @@ def test_checks_that_rule_everything_out_can_be_redone(farmer):
     assert farmer.taps(ended, "Check again").text == card.text
 
 
-def test_a_second_photo_joins_its_case(farmer, desk):
+def test_a_second_photo_joins_its_case(farmer, context):
     card = farmer.scans(photo_result("brown_spot", "leaf_blast", verdict="unsure"))
     farmer.taps(card, "Add another photo")
     answer = farmer.scans(photo_result("brown_spot", "hispa", signature=(0, 1)))
-    assert (answer.title, desk.db["cases"].count) == ("Brown spot", 1)
+    assert (answer.title, context.db["cases"].count) == ("Brown spot", 1)
     assert "Photos used: 2" in answer.text
 
 
@@ -146,17 +146,19 @@ def test_a_refusal_names_no_disease(farmer, verdict, flaw, phrase):
     assert farmer.findings() == {}
 
 
-def test_an_expert_is_offered_only_where_there_is_one(farmer, desk):
-    alone = Desk(desk.db, desk.media, desk.settings.model_copy(update={"admins": frozenset()}))
+def test_an_expert_is_offered_only_where_there_is_one(farmer, context):
+    alone = Context(
+        context.db, context.media, context.settings.model_copy(update={"admins": frozenset()})
+    )
     for chatter, offered in ((farmer, True), (Chatter(alone, 102), False)):
         card = chatter.scans(photo_result("hispa"))
         assert any("expert" in x.text for x in buttons(card)) == offered
 
 
-def test_stray_messages_get_a_line_in_private_and_silence_in_a_group(farmer, desk):
+def test_stray_messages_get_a_line_in_private_and_silence_in_a_group(farmer, context):
     assert "photos and short clips" in farmer.sends(Stray()).text
     assert "photos and short clips" in farmer.says("hello").text
-    assert Chatter(desk, 101, chat=-5).says("hello") is None
+    assert Chatter(context, 101, chat=-5).says("hello") is None
 
 
 _ARGUMENTS = st.sampled_from(
@@ -165,11 +167,11 @@ _ARGUMENTS = st.sampled_from(
 
 
 @given(st.sampled_from(sorted(TAPS)), st.lists(_ARGUMENTS, max_size=3))
-def test_forged_buttons_never_touch_or_show_anothers_case(farmer, desk, verb, arguments):
+def test_forged_buttons_never_touch_or_show_anothers_case(farmer, context, verb, arguments):
     if not farmer.farmer:
         farmer.says("/field Secret")
         farmer.scans(photo_result("hispa"))
-    reply = Chatter(desk, 666).sends(Tap(":".join([verb, *arguments]), 1))
+    reply = Chatter(context, 666).sends(Tap(":".join([verb, *arguments]), 1))
     assert reply is None or not ("Secret" in reply.model_dump_json() or reply.attachment)
     assert farmer.findings() == {"hispa": "model"}
-    assert desk.db["feedback"].count == desk.db["reviews"].count == 0
+    assert context.db["feedback"].count == context.db["reviews"].count == 0

@@ -27,11 +27,11 @@ def test_a_report_counts_corrections_and_leaves_out_guesses(farmer):
     ):
         assert line in report.text
     assert "Brown spot" not in report.text and "Tungro" not in report.text
-    assert Image.open(farmer.desk.media.path(report.attachment.name)).width == 900
+    assert Image.open(farmer.context.media.path(report.attachment.name)).width == 900
 
 
-def test_a_report_is_one_farmers_even_in_a_group(desk):
-    rina, karim = Chatter(desk, 101, chat=-5), Chatter(desk, 102, chat=-5)
+def test_a_report_is_one_farmers_even_in_a_group(context):
+    rina, karim = Chatter(context, 101, chat=-5), Chatter(context, 102, chat=-5)
     rina.scans(photo_result("hispa"))
     assert "No scans" in karim.says("/report").text
     assert karim.taps(rina.says("/report@rice_bot"), "Week") is None
@@ -77,9 +77,9 @@ def test_fields_keep_their_scans_apart(farmer):
     assert farmer.taps(south, "North").title == "North"
 
 
-def test_a_location_needs_no_field_first(farmer, desk):
+def test_a_location_needs_no_field_first(farmer, context):
     farmer.sends(Place(23.8, 90.4))
-    (field,) = fields.of_farmer(desk.db, farmer.farmer.id)
+    (field,) = fields.of_farmer(context.db, farmer.farmer.id)
     assert (field.latitude, field.longitude) == (23.8, 90.4)
 
 
@@ -89,20 +89,20 @@ def _recent(day_of_month):
 
 
 @pytest.mark.parametrize("style", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y年%m月%d日"])
-def test_planting_dates_as_people_type_them(farmer, desk, style):
+def test_planting_dates_as_people_type_them(farmer, context, style):
     planted = _recent(21)
     farmer.taps(farmer.says("/field A"), "Planting date")
     farmer.says(planted.strftime(style))
-    assert fields.get(desk.db, 1).planted == planted.isoformat()
+    assert fields.get(context.db, 1).planted == planted.isoformat()
     days = (datetime.now(UTC).astimezone().date() - planted).days + 1
     assert f"last {days} days" in farmer.says("/report A season").title
 
 
-def test_a_date_that_cannot_be_read_asks_again(farmer, desk):
+def test_a_date_that_cannot_be_read_asks_again(farmer, context):
     farmer.taps(farmer.says("/field A"), "Planting date")
     assert "cannot tell which day" in farmer.says("31/02/2020").text
     farmer.says("3")
-    assert fields.get(desk.db, 1).planted is not None
+    assert fields.get(context.db, 1).planted is not None
 
 
 def test_history_pages_back_and_reopens_a_case(farmer):
@@ -113,14 +113,14 @@ def test_history_pages_back_and_reopens_a_case(farmer):
     assert farmer.taps(older, 0).title == "Tungro"
 
 
-def test_the_digest_is_for_those_with_news_and_stops_with_one_tap(farmer, desk):
+def test_the_digest_is_for_those_with_news_and_stops_with_one_tap(farmer, context):
     def readers():
-        return tallies.digest_readers(desk.db, 0, ("healthy",))
+        return tallies.digest_readers(context.db, 0, ("healthy",))
 
-    Chatter(desk, 102).scans(photo_result("healthy"))
+    Chatter(context, 102).scans(photo_result("healthy"))
     farmer.scans(photo_result("hispa"))
     assert readers() == [farmer.farmer.id]
-    send_digest(desk, farmer.farmer.id)
+    send_digest(context, farmer.farmer.id)
     (digest,) = farmer.inbox()
     assert "Hispa: 1" in words(digest)
     farmer.taps(digest, 0)

@@ -4,10 +4,10 @@ from string import Formatter
 import pytest
 from fontTools.ttLib import TTFont
 
-from bot.chat.advice import ADVICE, picture_words
-from bot.chat.catalogues import read_catalogue, sentences
-from bot.chat.language import LANGUAGES, _, speaking
-from bot.telegram.rendering import utf16_length
+from bot.channels.telegram.rendering import utf16_length
+from bot.content.advice import ADVICE, picture_words
+from bot.content.catalogues import read_catalogue, sentences
+from bot.content.language import LANGUAGES, _, speaking
 from inference.labels import RICE_LABELS
 from inference.media.lettering import font_file, plate
 from tests.support.chat import Chatter, buttons, clip_result, photo_result, words
@@ -40,8 +40,8 @@ def test_catalogues_are_complete(language, wanted):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_every_answer_fits_under_its_picture(desk, language):
-    farmer = Chatter(desk, 101, language=language)
+def test_every_answer_fits_under_its_picture(context, language):
+    farmer = Chatter(context, 101, language=language)
     farmer.says("/field " + "ক" * 40)
     cards = [farmer.scans(clip_result(*RICE_LABELS[1:11]))]
     for label in RICE_LABELS:
@@ -66,14 +66,14 @@ def test_conjuncts_are_shaped_into_one_letter(joined, apart):
     assert plate(joined, 80, (0, 0, 0)).shape[1] < 0.9 * plate(apart, 80, (0, 0, 0)).shape[1]
 
 
-def test_language_follows_telegram_until_it_is_chosen(desk):
+def test_language_follows_telegram_until_it_is_chosen(context):
     def report(language):
-        return Chatter(desk, 101, language=language).says("/report").text
+        return Chatter(context, 101, language=language).says("/report").text
 
     with speaking("zh"):
         chinese = _("No scans in this period.")
     assert report("fr") == "No scans in this period."
     assert report("zh-hans") == report(None) == chinese != "No scans in this period."
-    farmer = Chatter(desk, 101)
+    farmer = Chatter(context, 101)
     farmer.taps(farmer.says("/language"), "中文")
     assert report("en") == chinese

@@ -1,19 +1,19 @@
-"""Real motion estimation on filmed clips, with the true boxes standing in for a detector."""
+"""Real motion estimation on filmed clips, with the true boxes state in for a detector."""
 
 import numpy as np
 import pytest
 
-from inference.clip.belief import Footage, KeyFrame
-from inference.clip.geometry import iou
-from inference.clip.key_frames import KeyFrameChooser
-from inference.clip.motion import Landmarks
-from inference.clip.scanning import of_clear_diseases
-from inference.clip.tracking import Track, track_lesions
+from inference.data.dataset import read_dataset
 from inference.evaluation.filming import Take, film
 from inference.media.clips import Clip
+from inference.media.geometry import iou
+from inference.pipelines.clip_analysis import of_clear_diseases
 from inference.result import Lesion
-from inference.training.camera import defocused
-from inference.training.dataset import read_dataset
+from inference.tracking.key_frames import KeyFrameChooser
+from inference.tracking.motion import Landmarks
+from inference.tracking.track_state import Footage, KeyFrame
+from inference.tracking.tracker import Track, track_lesions
+from inference.training.augmentation.camera import defocused
 from tests.support import toys
 
 SIZE = (426, 240)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from inference.registry import Registry
+from inference.models.registry import Registry
 from storage import backups, farmers
 from storage.database import connect
 from tests.support import toys

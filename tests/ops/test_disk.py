@@ -6,8 +6,8 @@ import time
 import aiohttp
 import pytest
 
-from bot import lessons
-from bot.ops.retention import trim_media
+from bot.retraining import examples
+from bot.server.retention import trim_media
 from tests.support import toys
 from tests.support.chat import photo_result, words
 from tests.support.processes import query
@@ -50,25 +50,27 @@ async def test_a_full_disk_delays_answers_and_loses_none(serve, api, rina, small
         assert query(small_disk, "SELECT state FROM jobs") == [("done",), ("done",)]
 
 
-def test_retention_deletes_the_oldest_and_keeps_what_is_needed(farmer, desk):
+def test_retention_deletes_the_oldest_and_keeps_what_is_needed(farmer, context):
     cards = [farmer.scans(photo_result("hispa")) for _ in range(6)]
     farmer.taps(cards[0], 0)
     farmer.taps(cards[1], "Ask an expert")
-    desk.db.execute("DELETE FROM outbox")
-    stems = [row[0] for row in desk.db.execute("SELECT stem FROM scans ORDER BY id")]
+    context.db.execute("DELETE FROM outbox")
+    stems = [row[0] for row in context.db.execute("SELECT stem FROM scans ORDER BY id")]
     for age, stem in enumerate(reversed(stems)):
-        for path in desk.media.files(stem):
+        for path in context.media.files(stem):
             os.truncate(path, 10**6)
             os.utime(path, (0, time.time() - age * 86400))
 
     def left_within(gigabytes):
-        trim_media(desk.settings.model_copy(update={"media_gb": gigabytes}))
-        return [len(desk.media.files(stem)) for stem in stems]
+        trim_media(context.settings.model_copy(update={"media_gb": gigabytes}))
+        return [len(context.media.files(stem)) for stem in stems]
 
     assert left_within(0.02) == [3, 3, 3, 3, 3, 3]
     assert left_within(0.014) == [1, 3, 0, 3, 3, 3]
     assert left_within(0.001) == [1, 3, 0, 0, 0, 3]
-    assert [case.path.exists() for case in lessons.photo_cases(desk.db, desk.media)] == [True]
+    assert [case.path.exists() for case in examples.photo_cases(context.db, context.media)] == [
+        True
+    ]
     assert "Hispa: 6" in words(farmer.says("/report"))
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from inference.registry import Registry
-from inference.runtime import GPU_BATCH, batching
-from inference.scanners import Scanners
+from inference.models.live import LiveModels
+from inference.models.registry import Registry
+from inference.models.runtime import GPU_BATCH, batching
+from inference.pipelines.photo import scan_photo
 from tests.support import toys
 
 
@@ -49,11 +50,11 @@ def test_a_scan_that_runs_out_of_gpu_memory_is_done_again_on_the_cpu(toy_data, t
     (tmp_path / "a.jpg").write_bytes(toys.photo("brown_spot"))
     devices = []
 
-    def scan(scanner):
-        devices.append(scanner.models.device.type)
+    def scan(models):
+        devices.append(models.device.type)
         if len(devices) == 1:
             raise torch.OutOfMemoryError
-        return scanner.scan_photo(tmp_path / "a.jpg")
+        return scan_photo(models, tmp_path / "a.jpg")
 
-    result = Scanners("auto").use(Registry(toy_data / "models").live_paths(), scan)
+    result = LiveModels("auto").use(Registry(toy_data / "models").live_paths(), scan)
     assert (result.label, devices[1:]) == ("brown_spot", ["cpu"])

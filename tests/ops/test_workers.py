@@ -6,9 +6,9 @@ from contextlib import suppress
 import aiohttp
 import pytest
 
-from bot.lanes.pair import Lanes
-from bot.settings import Settings
-from inference.registry import Registry
+from bot.config.settings import Settings
+from bot.jobs.executors.pair import Executors
+from inference.models.registry import Registry
 from tests.support import toys
 from tests.support.bot_api import TOKEN, Person
 from tests.support.processes import query
@@ -49,10 +49,10 @@ async def redis():
 async def test_workers_scan_with_the_servers_models_and_no_death_loses_a_job(
     serve, api, rina, redis, launch, data, tmp_path
 ):
-    lanes = Lanes.of(Settings(data=data, broker=redis.url))
+    executors = Executors.of(Settings(data=data, broker=redis.url))
     clip = toys.pan(tmp_path / "row.mp4", ("brown_spot", "healthy") * 15).read_bytes()
     async with (
-        serve(lanes, broker=redis.url) as server,
+        serve(executors, broker=redis.url) as server,
         aiohttp.ClientSession(f"http://127.0.0.1:{server.port}") as http,
     ):
         assert (await http.get("/healthz")).status == 503
@@ -63,10 +63,10 @@ async def test_workers_scan_with_the_servers_models_and_no_death_loses_a_job(
         assert query(data, "SELECT model FROM scans") == [(live,)]
         assert "This is a PDF" in (await rina.shows(b"%PDF-1.4", "document")).text
 
-        await api.until(lambda: lanes.ready)
+        await api.until(lambda: executors.ready)
         assert (await http.get("/healthz")).status == 200
         rina.upload(clip, "video")
-        await api.until(lambda: lanes.clips.progress(3) is not None)
+        await api.until(lambda: executors.clips.progress(3) is not None)
         await first.kill()
         second = await launch("worker", broker=redis.url, data=tmp_path / "elsewhere")
         await api.until(lambda: any(x.method == "sendVideo" for x in api.sent))
@@ -78,13 +78,15 @@ async def test_workers_scan_with_the_servers_models_and_no_death_loses_a_job(
         people = [Person(api, number) for number in range(200, 212)]
         for person in people:
             person.upload(toys.photo("sheath_blight"))
-        await api.until(lambda: any(map(lanes.photos.progress, range(4, 16))) or people[0].unread())
+        await api.until(
+            lambda: any(map(executors.photos.progress, range(4, 16))) or people[0].unread()
+        )
         await redis.kill()
         await redis.start()
         for person in people:
             assert (await person.reads()).text.startswith("Sheath blight")
         assert await second.stop() == 0
-    await lanes.stop()
+    await executors.stop()
     promoted = Registry(data / "models").live_version("photo")
     counts = dict(query(data, "SELECT model, count(*) FROM scans WHERE kind = 'photo' GROUP BY 1"))
     assert counts == {live: 1, promoted: 12}

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.photo.combining import combined
+from inference.pipelines.album import combined
 from tests.support.chat import photo_result
 
 

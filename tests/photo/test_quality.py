@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 from inference.media.photos import squeezed
-from inference.photo.quality import HOPELESS, flaw_of, grain
-from inference.training.camera import defocused
+from inference.models.classifier.quality import HOPELESS, flaw_of, grain
+from inference.training.augmentation.camera import defocused
 from tests.support import toys
 
 LEAF = toys.leaf("brown_spot", 1)[0]

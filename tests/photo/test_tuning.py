@@ -6,15 +6,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.backbone import Backbone
-from inference.models import Models
-from inference.registry import SHIPPED, ModelPaths
-from inference.scanner import Scanner
+from inference.data.dataset import read_dataset
+from inference.models.backbone import Backbone
+from inference.models.loaded import Models
+from inference.models.registry import SHIPPED, ModelPaths
+from inference.pipelines.photo import scan_photo
 from inference.tokens import DINOV2_SMALL, BackboneSpec
-from inference.training.dataset import read_dataset
+from inference.training.augmentation.scenes import Stage
 from inference.training.photo_trainer import PhotoTraining, save_photo_model
 from inference.training.recipe import preset
-from inference.training.scenes import Stage
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_the_published_recipe_trains_a_classifier_that_scans(samples, tmp_path):
     one_source = [replace(sample, source="north") for sample in samples]
     cpu = torch.device("cpu")
     save_photo_model(tmp_path / "photo", *PhotoTraining(one_source, recipe, cpu, tmp_path).model())
-    scanner = Scanner(Models(ModelPaths(tmp_path / "photo", SHIPPED / "clip.safetensors"), "cpu"))
+    models = Models(ModelPaths(tmp_path / "photo", SHIPPED / "clip.safetensors"), "cpu")
     unseen = [x for x in samples if x.split == "test" and x.label != "not_rice"]
-    said = [scanner.scan_photo(x.path, tmp_path / "out.jpg").label for x in unseen]
+    said = [scan_photo(models, x.path, tmp_path / "out.jpg").label for x in unseen]
     assert np.mean([x == sample.label for x, sample in zip(said, unseen, strict=True)]) > 0.8

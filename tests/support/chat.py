@@ -46,8 +46,8 @@ def buttons(message):
 
 
 class Chatter:
-    def __init__(self, desk, account, chat=None, language="en", name="Farmer"):
-        self.desk, self._read = desk, 0
+    def __init__(self, context, account, chat=None, language="en", name="Farmer"):
+        self.context, self._read = context, 0
         self._sender = Incoming(
             TELEGRAM, str(account), str(chat or account), Text(""), name, language
         )
@@ -55,19 +55,19 @@ class Chatter:
 
     @property
     def farmer(self):
-        return farmers.find(self.desk.db, TELEGRAM, self._sender.account)
+        return farmers.find(self.context.db, TELEGRAM, self._sender.account)
 
     def inbox(self):
-        letters = outbox.of_channel(self.desk.db, TELEGRAM, self._read)
-        self._read = max((letter.id for letter in letters), default=self._read)
-        mine = (x for x in letters if x.envelope.chat == self._sender.chat)
-        return [Message.model_validate_json(letter.message) for letter in mine]
+        entries = outbox.of_channel(self.context.db, TELEGRAM, self._read)
+        self._read = max((entry.id for entry in entries), default=self._read)
+        mine = (x for x in entries if x.envelope.chat == self._sender.chat)
+        return [Message.model_validate_json(entry.message) for entry in mine]
 
     def sends(self, content):
         """The last reply, if there was one."""
         self.inbox()
-        with transaction(self.desk.db):
-            self.outcome = converse(self.desk, replace(self._sender, content=content))
+        with transaction(self.context.db):
+            self.outcome = converse(self.context, replace(self._sender, content=content))
         return next(reversed(self.inbox()), None)
 
     def says(self, text):
@@ -85,20 +85,20 @@ class Chatter:
         self.sends(Place(latitude, longitude))
 
     def scans(self, *results, days_ago=0):
-        db, media = self.desk.db, self.desk.media
+        db, media = self.context.db, self.context.media
         for result in results:
             self.sends(Upload("file", "album" if len(results) > 1 else None))
             job = jobs.get(db, self.outcome.job_id)
             stem = media.new_stem(job.farmer_id)
             for ending in (outputs.LABELLED_PHOTO, outputs.CLEAN_PHOTO, outputs.STILLS):
                 write_photo(np.full((48, 64, 3), 99, np.uint8), media.path(stem + ending))
-            intake.record_scan(self.desk, job, stem, result)
+            intake.record_scan(self.context, job, stem, result)
             jobs.finish(db, job.id)
         db.execute(
             "UPDATE cases SET last_arrival = last_arrival - 5, created = created - ? WHERE id = ?",
             [days_ago * 86400, job.case_id],
         )
-        intake.answer_if_ready(self.desk, job.case_id)
+        intake.answer_if_ready(self.context, job.case_id)
         return self.inbox()[-1]
 
     def findings(self):
@@ -106,4 +106,4 @@ class Chatter:
             "SELECT label, basis FROM findings WHERE case_id ="
             " (SELECT max(id) FROM cases WHERE farmer_id = ?)"
         )
-        return dict(self.desk.db.execute(sql, [self.farmer.id]).fetchall())
+        return dict(self.context.db.execute(sql, [self.farmer.id]).fetchall())

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from aiohttp import web
 
+from bot.channels.telegram import channel
 from bot.chat import conversation
-from bot.schedule import Crontab
-from bot.telegram import channel
+from bot.server.schedule import Crontab
 from inference.errors import InputError
 from storage import farmers, state
 from tests.support import toys
@@ -65,12 +65,12 @@ async def test_passing_failures_are_waited_out(serve, api, rina):
     assert len(api.sent) == 1
 
 
-async def test_an_outage_of_telegram_loses_nothing(server, api, rina, lanes):
-    os.kill(lanes.photos.pid, signal.SIGSTOP)
+async def test_an_outage_of_telegram_loses_nothing(server, api, rina, executors):
+    os.kill(executors.photos.pid, signal.SIGSTOP)
     rina.upload(toys.photo("healthy"))
-    await api.until(lambda: lanes.photos.progress(1) is not None)
+    await api.until(lambda: executors.photos.progress(1) is not None)
     await api.stop()
-    os.kill(lanes.photos.pid, signal.SIGCONT)
+    os.kill(executors.photos.pid, signal.SIGCONT)
     await api.until(lambda: rows(server, "SELECT 1 FROM outbox"))
     rina.send(text="/help")
     await asyncio.sleep(1)
@@ -126,30 +126,32 @@ async def test_a_tap_outlives_a_locked_database_a_failing_handler_and_its_own_de
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["crash", "hang"])
 async def test_a_clip_that_breaks_its_process_fails_alone(
-    server, api, rina, lanes, tmp_path, monkeypatch, fate
+    server, api, rina, executors, tmp_path, monkeypatch, fate
 ):
-    await lanes.clips.start()
-    monkeypatch.setattr(lanes.clips, "seconds", 4)
-    os.kill(lanes.clips.pid, signal.SIGSTOP)
+    await executors.clips.start()
+    monkeypatch.setattr(executors.clips, "seconds", 4)
+    os.kill(executors.clips.pid, signal.SIGSTOP)
     rina.upload(toys.pan(tmp_path / "row.mp4").read_bytes(), "video")
-    await api.until(lambda: lanes.clips.progress(1) is not None)
+    await api.until(lambda: executors.clips.progress(1) is not None)
     assert (await Person(api, 102).shows(toys.photo("healthy"))).text.startswith("Healthy")
-    os.kill(lanes.clips.pid, fate)
+    os.kill(executors.clips.pid, fate)
     assert "could not get through" in (await rina.reads()).text
     monkeypatch.undo()
     assert (await rina.shows((tmp_path / "row.mp4").read_bytes(), "video")).method == "sendVideo"
 
 
-async def test_a_crash_costs_the_other_photos_of_its_batch_nothing(lanes, tmp_path, monkeypatch):
+async def test_a_crash_costs_the_other_photos_of_its_batch_nothing(
+    executors, tmp_path, monkeypatch
+):
     (tmp_path / "a.jpg").write_bytes(toys.photo("healthy"))
-    monkeypatch.setattr(lanes.photos, "capacity", 2)
-    os.kill(lanes.photos.pid, signal.SIGSTOP)
+    monkeypatch.setattr(executors.photos, "capacity", 2)
+    os.kill(executors.photos.pid, signal.SIGSTOP)
     scans = asyncio.gather(
-        *(lanes.scan(x, x, tmp_path / "a.jpg", tmp_path / str(x), {}) for x in (1, 2))
+        *(executors.scan(x, x, tmp_path / "a.jpg", tmp_path / str(x), {}) for x in (1, 2))
     )
-    while lanes.photos.progress(2) is None:
+    while executors.photos.progress(2) is None:
         await asyncio.sleep(0.01)
-    os.kill(lanes.photos.pid, signal.SIGKILL)
+    os.kill(executors.photos.pid, signal.SIGKILL)
     assert [result.label for result in await scans] == ["healthy", "healthy"]
 
 

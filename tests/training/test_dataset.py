@@ -1,7 +1,7 @@
 import pytest
 
+from inference.data.dataset import read_dataset
 from inference.errors import InputError
-from inference.training.dataset import read_dataset
 
 
 @pytest.fixture

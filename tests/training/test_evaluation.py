@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from inference.data.dataset import Sample
 from inference.evaluation.photo_metrics import Outcome, safety, summary
-from inference.training.dataset import Sample
 from tests.support.chat import photo_result
 
 

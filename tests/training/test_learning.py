@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 import torch
 
-from bot import lessons, schedule
-from bot.lanes.pair import Lanes
-from bot.server import running
-from bot.settings import Settings
-from inference.learning.cases import LocalCase, groups_of, weights_of
-from inference.learning.gate import Comparison, decide
-from inference.photo.classifier import Classifier
-from inference.registry import Registry
+from bot.config.settings import Settings
+from bot.jobs.executors.pair import Executors
+from bot.retraining import examples
+from bot.server import schedule
+from bot.server.lifecycle import running
+from inference.models.classifier.model import Classifier
+from inference.models.registry import Registry
+from inference.training.local.examples import TrainingExample, groups_of, weights_of
+from inference.training.local.gate import Comparison, decide
 from tests.support import toys
 from tests.support.bot_api import TOKEN, Person
 from tests.support.chat import ADMIN, Chatter, photo_result
@@ -33,7 +34,7 @@ async def test_taps_become_a_changed_answer_and_one_tap_undoes_it(api, data):
     settings = Settings(
         data=data, port=0, telegram_token=TOKEN, telegram_api=api.url, admins=[ADMIN]
     )
-    lanes, admin, judge = Lanes.of(settings), Person(api, ADMIN), Person(api, 500)
+    executors, admin, judge = Executors.of(settings), Person(api, ADMIN), Person(api, 500)
 
     async def teaches(number, look, truth):
         person = Person(api, 100 + number)
@@ -44,7 +45,7 @@ async def test_taps_become_a_changed_answer_and_one_tap_undoes_it(api, data):
         return (await judge.shows(toys.photo("blue", 4000))).text.split("\n")[0]
 
     try:
-        async with running(settings, lanes, 1) as server:
+        async with running(settings, executors, 1) as server:
             before = await answer()
             assert before != "Tungro"
             shown = [("blue", "tungro"), ("blue", "tungro"), ("healthy", "healthy")] * 12
@@ -57,7 +58,7 @@ async def test_taps_become_a_changed_answer_and_one_tap_undoes_it(api, data):
             await schedule.retrain(server.service, 0)
             assert "too little is new" in (await admin.reads()).text
     finally:
-        await lanes.stop()
+        await executors.stop()
 
 
 def test_an_imported_class_is_learnt_and_learnt_again_after_an_upgrade(paddyscan, data, tmp_path):
@@ -126,7 +127,7 @@ def test_the_detector_learns_only_with_a_reference_set(paddyscan, data, toy_data
     assert Registry(data / "models").live_version("clip") == decision["version"]
 
 
-def test_only_what_a_person_labelled_and_allowed_is_learnt_from(farmer, admin, desk):
+def test_only_what_a_person_labelled_and_allowed_is_learnt_from(farmer, admin, context):
     farmer.scans(photo_result("false_smut"))
     farmer.taps(farmer.scans(photo_result("hispa")), 0)
     farmer.taps(farmer.taps(farmer.scans(photo_result("hispa", "tungro")), 1), 0)
@@ -138,15 +139,15 @@ def test_only_what_a_person_labelled_and_allowed_is_learnt_from(farmer, admin, d
     farmer.taps(overruled, 0)
     farmer.taps(overruled, "Ask an expert")
     admin.taps(admin.says("/review"), "Leaf scald")
-    private = Chatter(desk, 102)
+    private = Chatter(context, 102)
     private.taps(private.scans(photo_result("downy_mildew")), 0)
     private.taps(private.says("/settings"), "training")
-    learnt = {case.label: case.trust for case in lessons.photo_cases(desk.db, desk.media)}
+    learnt = {case.label: case.trust for case in examples.photo_cases(context.db, context.media)}
     assert learnt == {"hispa": 0.3, "tungro": 0.5, "leaf_scald": 1}
 
 
 def test_no_farmer_dominates_and_repeats_stay_together():
-    cases = [LocalCase("", None, "hispa", 0.5, farmer) for farmer in [1] * 300 + [2, 3, 4]]
+    cases = [TrainingExample("", None, "hispa", 0.5, farmer) for farmer in [1] * 300 + [2, 3, 4]]
     repeats = np.eye(len(cases), dtype=bool)
     repeats[300, 301] = repeats[301, 300] = True
     weights = weights_of(cases, repeats)

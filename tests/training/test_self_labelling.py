@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from inference.clip.detector import Detector
-from inference.clip.geometry import iou
-from inference.training.clip_trainer import self_labelled
-from inference.training.dataset import read_dataset
+from inference.data.dataset import read_dataset
+from inference.media.geometry import iou
+from inference.models.detector.model import Detector
+from inference.training.detector.trainer import self_labelled
 
 
 def test_unboxed_photos_get_the_detectors_boxes_under_their_own_label(toy_data, toy_dataset):

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from inference.study import statistics
-from inference.study.design import Design
-from inference.study.report import DECIDING, recommendation
-from inference.training.dataset import read_dataset
+from inference.data.dataset import read_dataset
+from inference.research.study import statistics
+from inference.research.study.design import Design
+from inference.research.study.report import DECIDING, recommendation
 from tests.support import toys
 
 

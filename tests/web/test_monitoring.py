@@ -5,7 +5,7 @@ import jsonschema
 import openapi_spec_validator
 from prometheus_client.parser import text_string_to_metric_families
 
-from bot.web.app import make_app
+from bot.channels.web.app import make_app
 from tests.support import toys
 
 
@@ -21,10 +21,12 @@ async def test_prometheus_counts_scans_and_failures(http):
     assert (values["paddyscan_pending_jobs",], values["paddyscan_ready",]) == (0, 1)
 
 
-async def test_the_openapi_description_is_valid_complete_and_true(http, server, lanes, tmp_path):
+async def test_the_openapi_description_is_valid_complete_and_true(
+    http, server, executors, tmp_path
+):
     described = await (await http.get("/openapi.json")).json()
     openapi_spec_validator.validate(described)
-    routes = {x.canonical for x in make_app(server.service, lanes).router.resources()}
+    routes = {x.canonical for x in make_app(server.service, executors).router.resources()}
     for_programs = {x for x in routes if not re.match(r"/($|chat|static|openapi)", x)}
     assert {re.sub("{.*}", "*", x) for x in for_programs} == {
         re.sub("{.*}", "*", x) for x in described["paths"]

@@ -1,0 +1,105 @@
+"""What a server and its workers share through Redis or Valkey: queues, files and signs of life.
+
+SQLite stays the record of jobs. All that is here may be lost, and is then sent again.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+from redis.asyncio import Redis
+from redis.exceptions import RedisError as RedisError
+from taskiq_redis import RedisStreamBroker
+
+from bot.config.settings import Settings
+from bot.jobs.executors.requests import ScanRequest
+from inference import outputs
+from inference.files import replacing
+from inference.result import Kind
+
+TASK = "paddyscan.scan"
+ALIVE_SECONDS = 6
+"""A worker that has not spoken for this long is taken for dead."""
+KEPT_SECONDS = 3600
+"""What nobody fetches or deletes goes by itself."""
+_CHUNK = 2**22
+_SOCKETS: dict[str, Any] = {"socket_timeout": 30, "socket_connect_timeout": 5}
+Name = Annotated[str, Field(pattern=r"^[0-9a-f]+$")]
+
+
+class Ticket(BaseModel, frozen=True):
+    id: Name
+    request: ScanRequest
+    photo_model: Name
+    clip_model: Name
+
+    def key(self, part: str) -> str:
+        return f"paddyscan:{self.id}:{part}"
+
+    @property
+    def file_keys(self) -> list[str]:
+        return [self.key(part) for part in ("input", *outputs.ENDINGS)]
+
+
+class Lost(RedisError):
+    """A file that should be in the broker is not, as after its restart."""
+
+
+def model_key(version: str) -> str:
+    return f"paddyscan:model:{version}"
+
+
+def workers_key(kind: Kind) -> str:
+    return f"paddyscan:{kind}:workers"
+
+
+class Broker:
+    def __init__(self, settings: Settings, kind: Kind) -> None:
+        assert settings.broker
+        url = settings.broker.get_secret_value()
+        self.redis = Redis.from_url(url, max_connections=1000, **_SOCKETS)
+        self.queue = RedisStreamBroker(
+            url,
+            f"paddyscan:{kind}:queue",
+            consumer_id="0",
+            xread_count=1,
+            xread_block=1000,
+            maxlen=5000,
+            unacknowledged_lock_timeout=10,
+            **_SOCKETS,
+        )
+
+    async def put(self, key: str, path: Path, again: bool = True) -> None:
+        """In tasks, so that a large clip is never whole in this process's memory."""
+        if not again and await self.redis.expire(key, KEPT_SECONDS):
+            return
+        draft, count = f"paddyscan:draft:{secrets.token_hex(8)}", 0
+        with path.open("rb") as file:
+            while (chunk := await asyncio.to_thread(file.read, _CHUNK)) or not count:
+                if await self.append(draft, chunk) != (count := count + 1):
+                    raise Lost(key)
+        await self.redis.rename(draft, key)
+
+    async def append(self, key: str, task: bytes) -> int:
+        """Returns how many tasks the key now has."""
+        together = self.redis.pipeline()
+        together.rpush(key, task)
+        together.expire(key, KEPT_SECONDS)
+        return int((await together.execute())[0])
+
+    async def get(self, key: str, path: Path) -> None:
+        with replacing(path) as draft, draft.open("wb") as file:
+            for number in range(max(1, await self.redis.llen(key))):
+                if not isinstance(chunk := await self.redis.lindex(key, number), bytes):
+                    raise Lost(key)
+                file.write(chunk)
+
+    async def drop(self, keys: Iterable[str]) -> None:
+        await self.redis.unlink(*keys)
+
+    async def close(self) -> None:
+        await self.queue.shutdown()
+        await self.redis.aclose()

@@ -1,0 +1,100 @@
+"""`paddyscan doctor`: tries each thing that a server depends on."""
+
+import asyncio
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+
+from telegram.error import InvalidToken
+
+from bot.channels.telegram.channel import make_bot
+from bot.config.logs import without_secrets
+from bot.config.settings import Settings
+from inference.errors import InputError
+from inference.result import KINDS
+
+LEAST_FREE = 10**9
+"""Room for one file of the largest size."""
+
+
+def examine(settings: Settings) -> bool:
+    checks: dict[str, Callable[[Settings], str]] = {
+        "token": lambda settings: asyncio.run(_token(settings)),
+        "device": _device,
+        "weights": _weights,
+        "disk": _disk,
+        "broker": lambda settings: asyncio.run(_broker(settings)),
+    }
+    well = True
+    for name, check in checks.items():
+        try:
+            mark, finding = "ok", check(settings)
+        except Exception as error:  # Whatever went wrong, the other checks are still wanted.
+            mark, finding, well = "FAILED", str(error) or repr(error), False
+        print(without_secrets(f"{name:<8} {mark:<7} {finding}", settings.secrets), flush=True)
+    return well
+
+
+async def _token(settings: Settings) -> str:
+    if settings.telegram_token is None:
+        return "None is set, so there is no Telegram bot."
+    try:
+        async with make_bot(settings) as bot:
+            webhook = await bot.get_webhook_info()
+    except InvalidToken:
+        raise InputError("Telegram does not accept PADDYSCAN_TELEGRAM_TOKEN.") from None
+    if webhook.url and not settings.webhook_url:
+        raise InputError(f"@{bot.username} has a webhook set, so polling gets nothing.")
+    if webhook.last_error_message and webhook.pending_update_count:
+        raise InputError(f"Telegram cannot reach the webhook: {webhook.last_error_message}")
+    return f"@{bot.username}, with {webhook.pending_update_count} updates waiting."
+
+
+def _device(settings: Settings) -> str:
+    import torch
+
+    from inference.models.runtime import pick_device
+
+    if pick_device(settings.device).type == "cpu":
+        return f"CPU, {torch.get_num_threads()} threads."
+    return f"{torch.cuda.get_device_name()}, {torch.cuda.mem_get_info()[0] / 10**9:.1f} GB free."
+
+
+def _weights(settings: Settings) -> str:
+    from inference.models.loaded import Models
+    from inference.pipelines.warm_up import warm_up
+
+    models = Models(settings.registry.live_paths(), settings.device)
+    for kind in KINDS:
+        warm_up(models, kind)
+    return f"{models.clip_version} load and run."
+
+
+def _disk(settings: Settings) -> str:
+    settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=settings.data).close()
+    if settings.database.exists():
+        with closing(sqlite3.connect(settings.database)) as db:
+            if db.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise InputError("The database is damaged. Run `paddyscan restore`.")
+    free = shutil.disk_usage(settings.data).free
+    finding = f"{free / 10**9:.1f} GB free in {settings.data}."
+    if free < LEAST_FREE:
+        raise InputError(f"Only {finding}")
+    return finding
+
+
+async def _broker(settings: Settings) -> str:
+    if settings.broker is None:
+        return "None is set, so scans run on this machine."
+    from bot.jobs.executors.broker import Broker, workers_key
+
+    broker = Broker(settings, "photo")
+    try:
+        if await broker.redis.exists(*map(workers_key, KINDS)) < len(KINDS):
+            raise InputError("It answers, but no `paddyscan worker` is connected.")
+    finally:
+        await broker.close()
+    return "It answers, and workers are connected."

@@ -1,0 +1,119 @@
+"""`paddyscan serve`: starts every part, and stops them in order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from aiohttp import web
+from filelock import FileLock, Timeout
+
+from bot.channels.telegram.channel import TelegramChannel
+from bot.channels.web.access import WEBHOOK_PATH
+from bot.channels.web.app import make_app
+from bot.chat.turn import TELEGRAM
+from bot.config.settings import Settings, is_loopback
+from bot.jobs.executors.pair import Executors
+from bot.jobs.service import Service
+from bot.jobs.stopping import DRAIN_SECONDS, stop_signal
+from bot.jobs.worker import Worker
+from bot.server.schedule import start_scheduler
+from inference.errors import InputError
+from storage import backups
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Running:
+    service: Service
+    port: int
+    failure: asyncio.Future[None]
+    """Gets the error of a part that cannot go on."""
+
+
+async def serve(settings: Settings) -> None:
+    stop, executors = stop_signal(), Executors.of(settings)
+    try:
+        while not stop.is_set():  # It starts over after a restore.
+            async with running(settings, executors) as server:
+                while not (stop.is_set() or backups.is_staged(settings.data)):
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(asyncio.shield(server.failure), 0.2)
+    finally:
+        await executors.stop()
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings, executors: Executors, drain_seconds: float = DRAIN_SECONDS
+) -> AsyncIterator[Running]:
+    if settings.key is None and (settings.webhook_url or not is_loopback(settings.host)):
+        place = "this server" if settings.webhook_url else settings.host
+        raise InputError(f"Other devices can reach {place}, so set PADDYSCAN_KEY to a long secret.")
+    failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    # Parts stop in the reverse of this order: first intake, then scans, then replies.
+    async with AsyncExitStack() as stack:
+
+        def keep_running(part: Coroutine[Any, Any, None]) -> None:
+            def report(task: asyncio.Task[None]) -> None:
+                if not task.cancelled() and (error := task.exception()) and not failure.done():
+                    failure.set_exception(error)
+
+            task = asyncio.create_task(part)
+            task.add_done_callback(report)
+            stack.callback(task.cancel)
+
+        _claim_data_folder(settings, stack)
+        if replaced := backups.swap_in(settings.data):
+            log.info("Restored a backup. What it replaced is in %s.", replaced)
+        service = Service(settings)
+        stack.callback(service.store.close)
+        await service.tidy()
+        telegram = TelegramChannel(service) if settings.telegram_token else None
+        if telegram:
+            stack.push_async_callback(telegram.close, drain_seconds)
+            keep_running(telegram.sender.run())
+        worker = Worker(service, executors, {TELEGRAM: telegram} if telegram else {})
+        stack.push_async_callback(worker.tasks.drain, drain_seconds)
+        keep_running(worker.run())
+        stack.callback((await start_scheduler(service)).shutdown)
+        app = make_app(service, executors)
+        if telegram and settings.webhook_url:
+            app.router.add_post(WEBHOOK_PATH, telegram.inbox.receive)
+        port = await _listen(app, settings, stack, drain_seconds)
+        keep_running(_announce_when_ready(executors, settings, port))
+        if telegram:
+            keep_running(telegram.run())
+        yield Running(service, port, failure)
+
+
+def _claim_data_folder(settings: Settings, stack: AsyncExitStack) -> None:
+    settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        stack.enter_context(FileLock(settings.serve_lock, blocking=False))
+    except Timeout:
+        raise InputError(f"Another paddyscan is already serving {settings.data}.") from None
+
+
+async def _listen(
+    app: web.Application, settings: Settings, stack: AsyncExitStack, drain_seconds: float
+) -> int:
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=drain_seconds)
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    try:
+        await web.TCPSite(runner, settings.host, settings.port).start()
+    except OSError as error:
+        place = f"{settings.host}:{settings.port} (PADDYSCAN_HOST, PADDYSCAN_PORT)"
+        raise InputError(f"Cannot listen on {place}: {error.strerror}.") from error
+    return int(runner.addresses[0][1])
+
+
+async def _announce_when_ready(executors: Executors, settings: Settings, port: int) -> None:
+    log.info("Waiting for a worker." if settings.broker else "Loading the models.")
+    await executors.start()
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    log.info("Ready at http://%s:%s", host, port)

@@ -1,0 +1,67 @@
+"""A model file: its tensors, and a card with all else that is needed to use them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import safetensors.torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from inference.errors import InputError
+from inference.files import replacing
+from inference.models.registry import version_of
+from inference.tokens import BackboneSpec
+
+
+class ModelCard(BaseModel, frozen=True, extra="forbid"):
+    labels: tuple[str, ...]
+    backbone: BackboneSpec | str
+    learnt_from: frozenset[str] = frozenset()
+    """The keys of the local cases that it learnt from."""
+
+
+Card = TypeVar("Card", bound=ModelCard)
+
+
+@dataclass(frozen=True)
+class Bundle(Generic[Card]):
+    card: Card
+    tensors: dict[str, Tensor]
+    version: str
+
+    def part(self, name: str) -> dict[str, Tensor]:
+        return _part(self.tensors, name)
+
+
+def save_bundle(path: Path, card: ModelCard, **parts: dict[str, Tensor]) -> None:
+    if isinstance(card.backbone, BackboneSpec) and card.backbone.tuning:
+        parts["backbone"] = safetensors.torch.load(card.backbone.tuning)
+    halved = {
+        f"{part}/{name}": (tensor.half() if tensor.is_floating_point() else tensor)
+        .cpu()
+        .contiguous()
+        for part, tensors in parts.items()
+        for name, tensor in tensors.items()
+    }
+    with replacing(path) as draft:
+        draft.write_bytes(safetensors.torch.save(halved, {"card": card.model_dump_json()}))
+
+
+def load_bundle(path: Path, card_type: type[Card]) -> Bundle[Card]:
+    try:
+        with safe_open(path, "pt") as file:
+            card = card_type.model_validate_json((file.metadata() or {}).get("card", ""))
+        tensors = safetensors.torch.load(path.read_bytes())
+    except (OSError, SafetensorError, ValidationError) as error:
+        raise InputError(f"{path} is not a paddyscan model of the right kind.") from error
+    if (changes := _part(tensors, "backbone")) and isinstance(card.backbone, BackboneSpec):
+        tuned = card.backbone.model_copy(update={"tuning": safetensors.torch.save(changes)})
+        card = card.model_copy(update={"backbone": tuned})
+    return Bundle(card, tensors, version_of(path))
+
+
+def _part(tensors: dict[str, Tensor], name: str) -> dict[str, Tensor]:
+    prefix = f"{name}/"
+    return {x.removeprefix(prefix): y for x, y in tensors.items() if x.startswith(prefix)}
