@@ -34,9 +34,10 @@ class Media:
     def files(self, stem: str) -> list[Path]:
         return sorted(self._kept.glob(f"{stem}*"))
 
-    def by_stem(self) -> dict[str, list[StoredFile]]:
+    def by_stem(self, farmer_id: int | None = None) -> dict[str, list[StoredFile]]:
+        """One farmer's files, or everybody's, in one pass. A stem with no files gives []."""
         stored = defaultdict(list)
-        for path in self._kept.glob("*/*"):
+        for path in sorted(self._kept.glob(f"{farmer_id or '*'}/*")):
             with suppress(FileNotFoundError):
                 stem, status = f"{path.parent.name}/{path.name.partition('.')[0]}", path.stat()
                 stored[stem].append(StoredFile(path, status.st_size, status.st_mtime))

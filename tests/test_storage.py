@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 from sqlite_utils import Database
-from storage.schema import migrations
 
 from storage import farmers
 from storage.database import connect, transaction
+from storage.migrations import migrations
 from tests.support.chat import clip_result
 
 
@@ -56,3 +56,13 @@ def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, conte
     assert not any(context.db[table].count for table in kept)
     assert farmers.forgotten(context.db) == {1}
     assert farmers.add(context.db, "telegram", "5", "", "en").id == 2
+
+
+def test_one_farmers_files_are_listed_by_stem(context):
+    media = context.media
+    first, second, others = media.new_stem(1), media.new_stem(1), media.new_stem(11)
+    for name in (f"{first}.jpg", f"{first}.clean.jpg", f"{second}.mp4", f"{others}.jpg"):
+        media.path(name).touch()
+    listed = {stem: [x.path for x in files] for stem, files in media.by_stem(1).items()}
+    assert listed == {stem: media.files(stem) for stem in (first, second)}
+    assert set(media.by_stem()) == {first, second, others}
