@@ -40,6 +40,11 @@ def test_a_dotenv_file_as_notepad_saves_it(monkeypatch):
         ("TELEGRAM_TOKN", TOKEN),
         ("KEY", "short"),
         ("BROKER", "localhost:6379"),
+        ("LARGE_MODELS", "some"),
+        ("PUBLIC_URL", "rice.example.org"),
+        ("MAP_TILES", "http://tiles.example.org/{z}/{x}/{y}.png"),
+        ("MAP_TILES", "https://tiles.example.org/{z}/{x}.png"),
+        ("MAP_TILES", "https://tiles.example.org; script-src */{z}/{x}/{y}.png"),
     ],
 )
 def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value):
@@ -47,6 +52,20 @@ def test_a_bad_setting_is_named_and_its_value_is_not(monkeypatch, name, value):
     with pytest.raises(InputError, match=f"PADDYSCAN_{name}: ") as raised:
         load_settings()
     assert TOKEN not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "read"),
+    [
+        ("DEVICE", "CUDA", "cuda"),
+        ("LOG_FORMAT", "JSON", "json"),
+        ("LARGE_MODELS", "Off", False),
+        ("MAP_TILES", "https://example.org/{z}/{x}/{y}.png", "https://example.org/{z}/{x}/{y}.png"),
+    ],
+)
+def test_settings_are_read_as_people_type_them(monkeypatch, name, value, read):
+    monkeypatch.setenv(f"PADDYSCAN_{name}", value)
+    assert getattr(load_settings(), name.lower()) == read
 
 
 @pytest.mark.parametrize(

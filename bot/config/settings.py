@@ -62,6 +62,12 @@ def _broker_url(url: SecretStr) -> SecretStr:
     return SecretStr(re.sub("^valkey", "redis", url.get_secret_value()))
 
 
+def _tile_template(url: str) -> str:
+    if HttpUrl(url).scheme != "https" or not all(x in url for x in ("{z}", "{x}", "{y}")):
+        raise ValueError("map tiles look like https://tiles.example.org/{z}/{x}/{y}.png")
+    return url
+
+
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -76,11 +82,14 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     telegram_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
     telegram_api: HttpUrl = HttpUrl("https://api.telegram.org")
     webhook_url: HttpUrl | None = None
+    public_url: HttpUrl | None = None
+    map_tiles: Annotated[str, AfterValidator(_tile_template)] | None = None
     admins: Annotated[frozenset[PositiveInt], BeforeValidator(_listed)] = frozenset()
     host: str = "127.0.0.1"
     port: int = Field(8080, ge=0, le=65535)
     key: Annotated[SecretStr, Field(min_length=12)] | None = None
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
+    large_models: bool = True
     report_cron: Crontab = "0 7 * * mon"
     digest_cron: Crontab = "0 7 * * sun"
     retrain_cron: Crontab = "0 2 * * sun"
@@ -89,7 +98,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     hourly_scans: PositiveInt = 300
     media_gb: Annotated[PositiveFloat, Field(allow_inf_nan=False)] | None = None
     broker: Annotated[SecretStr, AfterValidator(_broker_url)] | None = None
-    log_format: Literal["text", "json"] = "text"
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
 
     @property
     def secrets(self) -> list[str]:
