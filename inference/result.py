@@ -10,6 +10,21 @@ KINDS: tuple[Kind, ...] = ("photo", "clip")
 Verdict = Literal["diagnosis", "unsure", "retake", "not_rice"]
 Flaw = Literal["blurred", "dark", "glare", "far"]
 Box = tuple[int, int, int, int]
+CreatureGroup = Literal[
+    "leafhopper",
+    "planthopper",
+    "moth",
+    "caterpillar",
+    "weevil",
+    "rice_bug",
+    "midge",
+    "thrips",
+    "fly",
+    "dragonfly",
+    "ladybird",
+    "spider",
+    "snail",
+]
 PRIVATE_FIELDS = {"signature", "needed"}
 
 
@@ -46,12 +61,23 @@ class Result(Opinion, frozen=True):
         return shown | ({"candidates": self.candidates} if self.verdict == "unsure" else {})
 
 
+class Creature(Record, frozen=True):
+    group: CreatureGroup
+    confidence: float
+    """The chance that it is of this group."""
+
+
 class PhotoResult(Result, frozen=True):
     kind: Literal["photo"] = "photo"
     needed: float
     """The confidence that this model asks of a diagnosis of `label`."""
     signature: tuple[int, ...]
     """A short vector that is nearly the same for repeats of one shot."""
+    creature: Creature | None = None
+    """The insect, spider or snail that is the photo's subject, if one is."""
+
+    def public(self) -> dict[str, Any]:
+        return super().public() | self.model_dump(mode="json", include={"creature"})
 
 
 class Lesion(Record, frozen=True):

@@ -11,7 +11,7 @@ from inference.evaluation.video_metrics import score_clip
 from inference.labels import RICE_LABELS
 from inference.models.loaded import Models
 from inference.models.registry import SHIPPED, Registry
-from inference.models.runtime import onnx_tokeniser, torch_tokeniser
+from inference.models.runtime import onnx_extractor, torch_extractor
 from inference.pipelines.clip import scan_clip
 from inference.pipelines.clip_analysis import ClipOptions
 from inference.pipelines.photo import scan_photo
@@ -76,12 +76,13 @@ def test_diagnoses_of_real_photos_are_mostly_right(models, val):
 def test_the_fast_runtime_agrees_with_the_torch_definition(models, val):
     classifier = models.classifier
     spec, side = classifier.card.backbone, classifier.card.side
-    runtimes = onnx_tokeniser(spec), torch_tokeniser(spec, torch.device("cpu"))
+    runtimes = onnx_extractor(spec), torch_extractor(spec, torch.device("cpu"))
     gaps = []
     for sample in val[::60]:
         pixels = View(sample).render(side).pixels
         fast, exact = (
-            classifier.judge(classifier.look(tokenise(pixels)), pixels) for tokenise in runtimes
+            classifier.judge(classifier.activations(extract(pixels)), pixels)
+            for extract in runtimes
         )
         gaps.append(max(abs(fast.scores[x] - exact.scores[x]) for x in fast.scores))
     assert np.mean(gaps) < 0.04 and max(gaps) < 0.2

@@ -25,8 +25,8 @@ from inference.evaluation.report import (
 from inference.labels import NOT_RICE
 from inference.media.photos import read_photo
 from inference.models.classifier.model import Classifier
-from inference.models.classifier.network import Look
-from inference.models.runtime import load_tokeniser
+from inference.models.classifier.network import Activations
+from inference.models.runtime import load_extractor
 from inference.tokens import Pixels
 from inference.training.augmentation.camera import defocused, smeared
 from inference.training.photo_trainer import PhotoTraining
@@ -104,17 +104,19 @@ def _outcomes(
         "Judging",
         disable=None,
     ):
-        sample, look = cached.view.sample, classifier.look(cached.tokens())
-        opinion = classifier.judge(look, cached.view.render(card.side).pixels)
+        sample, activations = cached.view.sample, classifier.activations(cached.tokens())
+        opinion = classifier.judge(activations, cached.view.render(card.side).pixels)
         peak_in_box = (
-            _peak_in_box(classifier, look, opinion.label, sample) if sample.boxes else None
+            _peak_in_box(classifier, activations, opinion.label, sample) if sample.boxes else None
         )
         outcomes.append(Outcome(sample, opinion, peak_in_box))
     return outcomes
 
 
-def _peak_in_box(classifier: Classifier, look: Look, label: str, sample: Sample) -> bool:
-    evidence = classifier.evidence(look, label)
+def _peak_in_box(
+    classifier: Classifier, activations: Activations, label: str, sample: Sample
+) -> bool:
+    evidence = classifier.evidence(activations, label)
     y, x = (np.array(np.unravel_index(evidence.argmax(), evidence.shape)) + 0.5) / evidence.shape
     corners = (box.corners for box in sample.boxes)
     return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in corners)
@@ -124,7 +126,7 @@ def _spoilt(
     classifier: Classifier, samples: Sequence[Sample], count: int, device: torch.device
 ) -> dict[str, Any]:
     rice = [sample for sample in samples if sample.label != NOT_RICE]
-    tokenise = load_tokeniser(classifier.card.backbone, device)
+    extract = load_extractor(classifier.card.backbone, device)
     wrong: dict[str, list[bool]] = {name: [] for name in SPOILERS}
     for number in tqdm(
         np.random.default_rng(0).permutation(len(rice))[:count], "Spoiling", disable=None
@@ -133,7 +135,7 @@ def _spoilt(
         for name, spoil in SPOILERS.items():
             pixels = spoil(clean)
             outcome = Outcome(
-                rice[number], classifier.judge(classifier.look(tokenise(pixels)), pixels)
+                rice[number], classifier.judge(classifier.activations(extract(pixels)), pixels)
             )
             wrong[name].append(outcome.diagnosed and not outcome.right)
     wrong["all"] = [each for kind in wrong.values() for each in kind]

@@ -7,16 +7,17 @@ from typing import TypeVar
 
 import torch
 
+from inference.models.devices import is_gpu_full, pick_device, pictures_at_once
 from inference.models.loaded import Models
 from inference.models.registry import ModelPaths
-from inference.models.runtime import pick_device, pictures_at_once
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 class LiveModels:
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, large_models: bool = True) -> None:
+        self._large_models = large_models
         self._device = pick_device(device).type
         self.pictures_at_once = pictures_at_once(pick_device(device))
         self._models: dict[str, Models] = {}
@@ -26,7 +27,9 @@ class LiveModels:
         """Threads may call this at once. `work` is done again if the GPU has no room for it."""
         try:
             return work(self._loaded(paths, self._device))
-        except torch.OutOfMemoryError:
+        except RuntimeError as error:
+            if not is_gpu_full(error):
+                raise
             log.warning("The GPU is out of memory, so this scan runs on the CPU.")
         torch.cuda.empty_cache()
         return work(self._loaded(paths, "cpu"))
@@ -34,5 +37,6 @@ class LiveModels:
     def _loaded(self, paths: ModelPaths, device: str) -> Models:
         with self._loading:
             loaded = self._models.get(device)
-            self._models[device] = loaded.updated(paths) if loaded else Models(paths, device)
+            loaded = loaded or Models(paths, device, large_models=self._large_models)
+            self._models[device] = loaded.updated(paths)
             return self._models[device]

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import tempfile
 import threading
 import warnings
@@ -11,15 +10,16 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
-import cv2
 import numpy as np
 import onnxruntime
 import platformdirs
 import torch
 from filelock import FileLock
+from joblib import cpu_count
 
-from inference.errors import InputError
 from inference.files import replacing
+from inference.models import devices
+from inference.models.devices import GPU_BATCH
 from inference.tokens import BackboneSpec, Pixels, Tokens
 
 log = logging.getLogger(__name__)
@@ -28,29 +28,11 @@ FeatureExtractor = Callable[[Pixels], Tokens]
 CACHE = platformdirs.user_cache_path("paddyscan")
 # Raise this whenever Backbone's output changes, so that no cached export or token is reused.
 BACKBONE_REVISION = 1
-GPU_BATCH = 16
 
-
-def pick_device(wanted: str) -> torch.device:
-    if wanted == "cpu":
-        return torch.device("cpu")
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    if wanted == "cuda":
-        raise InputError("PADDYSCAN_DEVICE is cuda, but torch finds no CUDA GPU.")
-    return torch.device("cpu")
-
-
-def pictures_at_once(device: torch.device) -> int:
-    return GPU_BATCH if device.type == "cuda" else min(8, os.cpu_count() or 1)
-
-
-def scan_side_by_side() -> None:
-    """For a process that only scans. The heads are too small to gain from threads of their own,
-    which spin between calls and take the cores from other pictures and from the encoder.
-    """
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
+# Former names, until their callers have moved.
+pick_device = devices.pick_device
+pictures_at_once = devices.pictures_at_once
+scan_side_by_side = devices.scan_side_by_side
 
 
 def cache_name(spec: BackboneSpec) -> str:
@@ -59,28 +41,28 @@ def cache_name(spec: BackboneSpec) -> str:
     return f"{spec.name.replace('/', '-')}{tuned}.{layers}.r{BACKBONE_REVISION}"
 
 
-def load_tokeniser(spec: BackboneSpec, device: torch.device, threads: int = 0) -> FeatureExtractor:
+def load_extractor(spec: BackboneSpec, device: torch.device, threads: int = 0) -> FeatureExtractor:
     """`threads` is for each call on a CPU; 0 takes every core."""
     if device.type == "cuda":
-        return torch_tokeniser(spec, device)
-    return onnx_tokeniser(spec, threads)
+        return torch_extractor(spec, device)
+    return onnx_extractor(spec, threads)
 
 
-def torch_tokeniser(spec: BackboneSpec, device: torch.device) -> FeatureExtractor:
+def torch_extractor(spec: BackboneSpec, device: torch.device) -> FeatureExtractor:
     from inference.models.backbone import (
         Backbone,  # Importing timm takes seconds that a CPU can skip.
     )
 
     backbone = Backbone(spec).to(device)
 
-    def tokenise(pictures: list[Pixels]) -> list[Tokens]:
+    def extract(pictures: list[Pixels]) -> list[Tokens]:
         with torch.no_grad(), torch.autocast(device.type, enabled=device.type == "cuda"):
             return list(backbone(torch.from_numpy(np.stack(pictures)).to(device)).cpu().numpy())
 
-    return batching(tokenise)
+    return batching(extract)
 
 
-def batching(tokenise: Callable[[list[Pixels]], list[Tokens]]) -> FeatureExtractor:
+def batching(extract: Callable[[list[Pixels]], list[Tokens]]) -> FeatureExtractor:
     """Whichever thread gets the device takes along all that came while it was busy."""
     waiting: dict[tuple[int, ...], deque[tuple[Pixels, Future[Tokens]]]] = {}
     device = threading.Lock()
@@ -92,7 +74,7 @@ def batching(tokenise: Callable[[list[Pixels]], list[Tokens]]) -> FeatureExtract
             while not mine.done():
                 batch = [queue.popleft() for _ in range(min(len(queue), GPU_BATCH))]
                 try:
-                    tokens = tokenise([picture for picture, _ in batch])
+                    tokens = extract([picture for picture, _ in batch])
                 except Exception as error:
                     for _, future in batch:
                         future.set_exception(error)
@@ -104,23 +86,31 @@ def batching(tokenise: Callable[[list[Pixels]], list[Tokens]]) -> FeatureExtract
     return one
 
 
-def onnx_tokeniser(spec: BackboneSpec, threads: int = 0) -> FeatureExtractor:
+def onnx_extractor(spec: BackboneSpec, threads: int = 0) -> FeatureExtractor:
     path = CACHE / f"{cache_name(spec)}.onnx"
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            log.info("Fetching %s and preparing it for this CPU. This happens once.", spec.name)
-            _export(spec, path)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or cpu_count()
     # Idle threads that spin would take the cores from the video encoder and from torch.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    checksum = path.with_suffix(".sha256")
+    with FileLock(path.with_suffix(".lock")):
+        if not (path.exists() and checksum.exists() and checksum.read_bytes() == _digest(path)):
+            log.info("Fetching %s and preparing it for this CPU. This happens once.", spec.name)
+            _export(spec, path)
+            checksum.write_bytes(_digest(path))
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
-    def tokenise(pixels: Pixels) -> Tokens:
+    def extract(pixels: Pixels) -> Tokens:
         tokens: Tokens = session.run(None, {"pixels": pixels[None]})[0][0]
         return tokens
 
-    return tokenise
+    return extract
+
+
+def _digest(path: Path) -> bytes:
+    """A damaged export can still load, and then gives wrong answers."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def _export(spec: BackboneSpec, path: Path) -> None:
@@ -146,3 +136,6 @@ def _export(spec: BackboneSpec, path: Path) -> None:
         quantize_dynamic(
             exact, draft, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
         )
+
+
+load_tokeniser = load_extractor

@@ -18,7 +18,7 @@ from inference.media.drawing import (
     word,
 )
 from inference.media.photos import WORKING_SIDE, Photo, read_photo, squeezed, write_photo
-from inference.models.classifier.network import Look
+from inference.models.classifier.network import Activations
 from inference.models.loaded import Models
 from inference.result import PhotoResult
 from inference.tokens import Pixels
@@ -30,19 +30,19 @@ SMALLEST_REPLY = 640
 def scan_photo(models: Models, path: Path, out: Path | None = None) -> PhotoResult:
     """`out` gets the labelled photo at its full size."""
     photo = read_photo(path)
-    result, look = diagnose(models, photo)
+    result, activations = diagnose(models, photo)
     if out:
         full = read_photo(path, None) if max(photo.size) > WORKING_SIDE else photo
         with replacing(out) as draft:
-            write_photo(_labelled(models, np.array(full.image), result, look, {}), draft, 90)
+            write_photo(_labelled(models, np.array(full.image), result, activations, {}), draft, 90)
     return result
 
 
 def answer_photo(models: Models, path: Path, stem: Path, words: Words) -> PhotoResult:
     photo = read_photo(path)
-    result, look = diagnose(models, photo)
+    result, activations = diagnose(models, photo)
     write_photo(np.asarray(photo.image), outputs.named(stem, outputs.CLEAN_PHOTO), 92)
-    labelled = _labelled(models, _legible(photo), result, look, words)
+    labelled = _labelled(models, _legible(photo), result, activations, words)
     write_photo(labelled, outputs.named(stem, outputs.LABELLED_PHOTO), 80)
     return result
 
@@ -67,27 +67,27 @@ def draw_boxes(
     return len(marked)
 
 
-def diagnose(models: Models, photo: Photo) -> tuple[PhotoResult, Look]:
+def diagnose(models: Models, photo: Photo) -> tuple[PhotoResult, Activations]:
     classifier = models.classifier
     pixels = squeezed(photo.image, (classifier.card.side,) * 2)
-    look = classifier.look(models.tokenise(pixels, classifier.card.backbone))
-    opinion = classifier.judge(look, pixels)
+    activations = classifier.activations(models.extract_features(pixels, classifier.card.backbone))
+    opinion = classifier.judge(activations, pixels)
     result = PhotoResult(
         **dict(opinion),
         width=photo.size[0],
         height=photo.size[1],
         model=classifier.version,
         needed=classifier.card.calibration.needed(opinion.label),
-        signature=look.signature,
+        signature=activations.signature,
     )
-    return result, look
+    return result, activations
 
 
 def _labelled(
-    models: Models, picture: Pixels, result: PhotoResult, look: Look, words: Words
+    models: Models, picture: Pixels, result: PhotoResult, activations: Activations, words: Words
 ) -> Pixels:
     if result.verdict == "diagnosis" and result.label != HEALTHY:
-        evidence = models.classifier.evidence(look, result.label)
+        evidence = models.classifier.evidence(activations, result.label)
         draw_evidence(picture, evidence, colour_of(result.label))
     draw_banner(picture, *headline(result, words))
     return picture

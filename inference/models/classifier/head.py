@@ -12,6 +12,8 @@ class Head(nn.Module, ABC):
     embed: nn.Module
     classify: nn.Linear
     width: int
+    layer = -1
+    """Which of the backbone's layers it reads, counted from the last."""
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.logits(self.patches(tokens))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from inference.models.classifier.calibration import Calibration
 from inference.models.classifier.head import make_heads
-from inference.models.classifier.network import Look, PhotoNetwork
+from inference.models.classifier.network import Activations, PhotoNetwork
 from inference.models.classifier.quality import HOPELESS, HOPELESS_FRAME, POOR, flaw_of
 from inference.models.model_file import ModelCard, load_bundle
 from inference.result import Opinion
@@ -51,15 +51,19 @@ class Classifier:
         outputs = len(card.symptom_classes) + len(card.labels) + 1
         heads = make_heads(card.averaging, card.members, card.depth, card.width, outputs)
         sizes = len(tensors["memory"]), len(tensors["local_say"])
-        network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes, card.earlier)
+        for head in heads[len(heads) - card.earlier :]:
+            head.layer = -2
+        network = PhotoNetwork(heads, card.depth, *sizes, card.symptom_classes)
         network.load_state_dict(tensors)
         return cls(card, network.to(device), version)
 
-    def look(self, tokens: Tokens) -> Look:
-        return self.network.look(tokens)
+    def activations(self, tokens: Tokens) -> Activations:
+        return self.network.activations(tokens)
 
-    def judge(self, look: Look, pixels: Pixels, filmed: bool = False) -> Opinion:
-        opinion = self.card.calibration.opinion(look.reading, self.card.labels)
+    look = activations
+
+    def judge(self, activations: Activations, pixels: Pixels, filmed: bool = False) -> Opinion:
+        opinion = self.card.calibration.opinion(activations.reading, self.card.labels)
         limits = POOR if opinion.verdict == "unsure" else HOPELESS
         flaw = flaw_of(pixels, HOPELESS_FRAME if filmed else limits)
         # A page or a screen is pale without being overexposed.
@@ -67,14 +71,14 @@ class Classifier:
             return opinion
         return opinion.model_copy(update={"verdict": "retake", "flaw": flaw})
 
-    def evidence(self, look: Look, label: str) -> NDArray[np.float32]:
-        return self.network.evidence(look, self.card.labels.index(label))
+    def evidence(self, activations: Activations, label: str) -> NDArray[np.float32]:
+        return self.network.evidence(activations, self.card.labels.index(label))
 
     def around(
-        self, look: Look, boxes: NDArray[np.float32], labels: Sequence[str]
+        self, activations: Activations, boxes: NDArray[np.float32], labels: Sequence[str]
     ) -> NDArray[np.float32]:
         """For each box, the chance of each of these labels, judged by its surroundings alone."""
-        chances = self.network.logits_around(look, boxes).softmax(1).numpy()
+        chances = self.network.logits_around(activations, boxes).softmax(1).numpy()
         known = dict(zip(self.card.labels, chances.T, strict=True))
         neutral = np.full(len(boxes), 1 / len(labels), np.float32)
         return np.stack([known.get(label, neutral) for label in labels], axis=1)

@@ -37,7 +37,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Look:
+class Activations:
     reading: Reading
     base_logits: Tensor
     """The heads' own, before what was learnt locally."""
@@ -72,11 +72,13 @@ class PhotoNetwork(nn.Module):
     ) -> None:
         """The heads' first outputs are separate symptoms, each of one of `symptom_classes`.
 
-        They read the tokens' last `depth` numbers, but the last `earlier` heads the ones before.
+        `depth` is the size of one backbone layer's part of a token.
         """
         super().__init__()
-        self.depth, self.earlier = depth, earlier
-        read = 2 * depth if earlier else depth
+        for head in heads[len(heads) - earlier :]:
+            head.layer = -2
+        self.depth, self.earlier = depth, sum(head.layer == -2 for head in heads)
+        read = depth * max(-head.layer for head in heads)
         classes = heads[0].classify.out_features - len(symptom_classes)
         self._class_of_output = functional.one_hot(
             torch.tensor([*symptom_classes, *range(classes)])
@@ -96,8 +98,7 @@ class PhotoNetwork(nn.Module):
         """The mean token, the heads' summaries, their mean logits, and their patches."""
         read = torch.tensor(grid[..., -len(self.centre) :]).flatten(0, 1).to(self.centre)
         layers = read.sub_(self.centre).div_(self.spread).split(self.depth, 1)
-        own = [layers[-1]] * (len(self.heads) - self.earlier) + [layers[0]] * self.earlier
-        patches = torch.stack([head.patches(x) for head, x in zip(self._heads, own, strict=True)])
+        patches = torch.stack([head.patches(layers[head.layer]) for head in self._heads])
         summaries = torch.cat(
             [head.summary(x) for head, x in zip(self._heads, patches, strict=True)]
         )
@@ -109,9 +110,9 @@ class PhotoNetwork(nn.Module):
         )
 
     @torch.no_grad()
-    def evidence(self, look: Look, label: int) -> NDArray[np.float32]:
+    def evidence(self, activations: Activations, label: int) -> NDArray[np.float32]:
         """Each patch's share in this label's score, by the heads that score patches."""
-        members = zip(self._heads, look.patches, strict=True)
+        members = zip(self._heads, activations.patches, strict=True)
         scores = torch.stack(
             [head.classify(x) for head, x in members if not isinstance(head, PoolingHead)]
         )
@@ -119,15 +120,15 @@ class PhotoNetwork(nn.Module):
         return ours.flatten().softmax(0).view_as(ours).numpy()
 
     @torch.no_grad()
-    def logits_around(self, look: Look, boxes: NDArray[np.float32]) -> Tensor:
+    def logits_around(self, activations: Activations, boxes: NDArray[np.float32]) -> Tensor:
         """The rice logits if the photo held only each box, given in shares, and a margin."""
-        rows, columns = look.patches.shape[1:3]
+        rows, columns = activations.patches.shape[1:3]
         left, top, right, bottom = torch.tensor(boxes).T[..., None, None]
         x, y = (torch.arange(columns) + 0.5) / columns, (torch.arange(rows)[:, None] + 0.5) / rows
         across, down = 2.5 / columns, 2.5 / rows
         near = (x > left - across) & (x < right + across) & (y > top - down) & (y < bottom + down)
         mask = (-1e4 * ~near.flatten(1)).to(self.centre)
-        return self._logits(look.patches.flatten(1, 2), mask)[:, :-1]
+        return self._logits(activations.patches.flatten(1, 2), mask)[:, :-1]
 
     @property
     def _heads(self) -> list[Head]:
@@ -148,11 +149,13 @@ class PhotoNetwork(nn.Module):
         scaled = [127 * x / x.abs().amax(-1, True).clamp(min=1e-6) for x in halves]
         return torch.cat(scaled, -1).round().char().cpu()
 
-    def look(self, grid: Tokens) -> Look:
+    def activations(self, grid: Tokens) -> Activations:
         mean_token, pooled, logits, patches = self.pool(grid)
         descriptor = self.describe(mean_token, pooled)
         (reading,) = self.read(logits[None], descriptor[None])
-        return Look(reading, logits, descriptor, patches)
+        return Activations(reading, logits, descriptor, patches)
+
+    look = activations
 
     def read(self, base_logits: Tensor, descriptors: Tensor) -> list[Reading]:
         memory, classes = self.memory.cpu(), self.memory_classes.cpu()
@@ -186,3 +189,6 @@ def closeness(first: Tensor, second: Tensor) -> Tensor:
 
 def _nearest(alike: Tensor) -> float:
     return float(alike.topk(min(NEIGHBOURS, len(alike))).values.mean().nan_to_num())
+
+
+Look = Activations

@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from joblib import cpu_count
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 from torch import Tensor
@@ -21,8 +21,9 @@ from inference.labels import NOT_RICE
 from inference.media.photos import read_photo, squeezed
 from inference.models.classifier.model import Classifier
 from inference.models.classifier.network import PhotoNetwork, Reading, closeness, likeness
+from inference.models.devices import pick_device
 from inference.models.registry import Registry, Role
-from inference.models.runtime import load_tokeniser, pick_device
+from inference.models.runtime import load_extractor
 from inference.pipelines.album import SAME_SHOT
 from inference.training.calibrating import Trial, calibrate
 from inference.training.local.base import CPU, Base
@@ -73,17 +74,17 @@ def _looks(
     classifier: Classifier, paths: Sequence[Path], device: torch.device
 ) -> list[Seen | None]:
     card = classifier.card
-    tokenise = load_tokeniser(card.backbone, device, threads=1)
+    extract = load_extractor(card.backbone, device, threads=1)
 
     def look_at(path: Path) -> Seen | None:
         try:
             pixels = squeezed(read_photo(path).image, (card.side, card.side))
         except MediaError:  # Its farmer has asked to be forgotten meanwhile.
             return None
-        look = classifier.look(tokenise(pixels))
+        look = classifier.activations(extract(pixels))
         return look.base_logits, look.descriptor
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cpu_count()) as pool:
         return list(tqdm(pool.map(look_at, paths), "Reading cases", len(paths), disable=None))
 
 
