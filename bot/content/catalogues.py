@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po, write_po
 
 from bot.content.advice import ADVICE
 from bot.content.language import CATALOGUES, LANGUAGES
+from bot.content.loader import content
 
 _ROOT = Path(__file__).parents[2]
 _MARKERS = dict.fromkeys(("_", "N_", "MediaError"))
@@ -20,7 +21,7 @@ def sentences() -> list[str]:
         for package in ("bot", "inference")
         for _, _, sentence, _, _ in extract_from_dir(_ROOT / package, keywords=_MARKERS)
     )
-    return list(dict.fromkeys([*marked, *ADVICE.sentences()]))
+    return list(dict.fromkeys([*marked, *ADVICE.sentences(), *content().sentences()]))
 
 
 def read_catalogue(language: str) -> Catalog:

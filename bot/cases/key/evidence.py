@@ -1,0 +1,93 @@
+"""What is known before the first question, and the prior that it gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.content.chances import LEVELS
+from bot.content.entries import STAGE
+from bot.content.loader import content
+from inference.labels import HEALTHY, NOT_RICE
+
+Chances = NDArray[np.float64]
+
+FLOOR = (0.04, 0.25)
+"""The share spread over all problems alike, for a certain photo and for one that says nothing."""
+LOOK_ALIKE = 0.08
+"""Of a label's score, what each problem gets that looks like it and that the model lacks."""
+CREATURE_TRUST = 0.8
+"""An insect in the photo need not be what harms the crop."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """The photo model's, for each of its labels. Empty if there is no photo."""
+    confidence: float = 0.0
+    """The chance that its likeliest label is right."""
+    days_since_planting: int | None = None
+    creature: tuple[str, float] | None = None
+    """The group that the photo shows, and the confidence in it."""
+    rejected: frozenset[str] = frozenset()
+    """Labels that the farmer says are wrong."""
+    diagnosed: bool = False
+    """The model was sure enough to name its likeliest label."""
+
+    @property
+    def likeliest(self) -> str | None:
+        return max(self.scores, key=self.scores.__getitem__, default=None)
+
+
+def fits_stage(label: str, days_since_planting: int | None) -> bool:
+    """Whether a crop of any variety can have this problem at this age."""
+    problem, possible = (
+        content().problems.get(label),
+        content().possible_stages(days_since_planting),
+    )
+    return not problem or not possible or any(stage in problem.stages for stage in possible)
+
+
+def labels_of(evidence: Evidence) -> list[str]:
+    """The content's problems and the model's own, less those that the farmer rejected."""
+    labels = dict.fromkeys((HEALTHY, *content().problems, *evidence.scores))
+    return [label for label in labels if label != NOT_RICE and label not in evidence.rejected]
+
+
+def prior(evidence: Evidence, labels: Sequence[str]) -> Chances:
+    even = np.full(len(labels), 1 / len(labels))
+    if evidence.creature:
+        group, confidence = evidence.creature
+        seen, trust = _from_creature(group, labels), CREATURE_TRUST * confidence
+    else:
+        confidence = 0.0 if evidence.likeliest in evidence.rejected else evidence.confidence
+        seen, trust = _from_scores(evidence, labels), 1 - np.interp(1 - confidence, (0, 1), FLOOR)
+    return trust * seen / seen.sum() + (1 - trust) * even if seen.any() else even
+
+
+def fit_to_age(days_since_planting: int | None, labels: Sequence[str]) -> Chances:
+    """How well each label fits the planting date. The usual stage counts double."""
+    known, possible = content(), content().possible_stages(days_since_planting)
+    if days_since_planting is None or not possible:
+        return np.ones(len(labels))
+    stages = [*possible, known.stage_at(days_since_planting)]
+    rows = (known.table().get(label, known.table()[HEALTHY])[STAGE] for label in labels)
+    return np.array([sum(row[stage] for stage in stages) for row in rows])
+
+
+def _from_scores(evidence: Evidence, labels: Sequence[str]) -> Chances:
+    scores, problems = evidence.scores, content().problems
+
+    def score(label: str) -> float:
+        if label in scores or label not in problems:
+            return scores.get(label, 0.0)
+        return LOOK_ALIKE * sum(scores.get(other, 0.0) for other in problems[label].looks_like)
+
+    return np.array([score(label) for label in labels])
+
+
+def _from_creature(group: str, labels: Sequence[str]) -> Chances:
+    creature = content().creatures.get(group)
+    levels = creature.points_to if creature else {}
+    return np.array([LEVELS[levels[label]] if label in levels else 0.0 for label in labels])
