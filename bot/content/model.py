@@ -38,6 +38,10 @@ class Content(Entry, frozen=True):
         """For each problem and `healthy`, and each question, the chance of each option."""
         return self._table
 
+    def usual_answer(self, label: str, question: str) -> str:
+        row = self._table[label][question]
+        return max(row, key=row.__getitem__)
+
     def signs_of(self, label: str) -> frozenset[tuple[str, str]]:
         """The questions and options that point to this problem, or to a healthy crop."""
         return self._signs.get(label, frozenset())
@@ -49,7 +53,7 @@ class Content(Entry, frozen=True):
         return begun[-1] if begun else in_order[0]
 
     def possible_stages(self, days_since_planting: int | None) -> list[str]:
-        """The stages that some variety is in. None if the date is not this season's."""
+        """The stages that some variety is in. Empty if the date is not this season's."""
         days = days_since_planting
         if days is None:
             return []

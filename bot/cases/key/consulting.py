@@ -168,12 +168,8 @@ def _reasons(
 
 def _confirmed(label: str, answers: Answers) -> bool:
     problem = content().problems.get(label)
-    if not problem:
-        return False
-    rows = content().table()[label]
-    return any(
-        answers.get(x) == max(rows[x], key=rows[x].__getitem__) for x in problem.confirmed_by
-    )
+    questions = problem.confirmed_by if problem else ()
+    return any(answers.get(x) == content().usual_answer(label, x) for x in questions)
 
 
 def _acute(label: str, answers: Answers) -> bool:
