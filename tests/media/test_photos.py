@@ -28,6 +28,42 @@ def test_every_orientation_is_read_upright(tmp_path, file_format, orientation):
     assert np.abs(np.asarray(photo.image, int) - UPRIGHT).mean() < 3
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda exif: exif.replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02"),
+        lambda exif: exif.replace(b"\x00\x03\x00\x00\x00\x01\x00\x06", b"\0\2\0\0\0\0026\0"),
+    ],
+    ids=["resolution as text", "orientation as text"],
+)
+def test_a_mistyped_tag_does_not_stop_a_photo_being_turned(tmp_path, spoil):
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Make: "72", ExifTags.Base.Orientation: 6})
+    assert spoil(exif.tobytes()) != exif.tobytes()
+    Image.fromarray(np.rot90(UPRIGHT)).save(tmp_path / "a.jpg", exif=spoil(exif.tobytes()))
+    assert np.abs(np.asarray(read_photo(tmp_path / "a.jpg").image, int) - UPRIGHT).mean() < 3
+
+
+@pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP"])
+def test_unreadable_tags_are_ignored(tmp_path, file_format):
+    Image.fromarray(UPRIGHT).save(tmp_path / "a", file_format, exif=b"Exif\0\0not a table of tags")
+    assert read_photo(tmp_path / "a").size == (100, 40)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_every_row_but_not_its_end_marker(tmp_path, options):
+    data, path = toys.encoded(toys.leaf("brown_spot", 1)[0], **options), tmp_path / "a.jpg"
+    path.write_bytes(data)
+    whole = read_photo(path).image
+    for missing in (1, 2):
+        path.write_bytes(data[:-missing])
+        assert read_photo(path).image.tobytes() == whole.tobytes()
+    for share in (0.2, 0.5, 0.8, 0.98):
+        path.write_bytes(data[: int(share * len(data))])
+        with pytest.raises(MediaError, match="cut short"):
+            read_photo(path)
+
+
 def test_a_large_photo_is_shrunk_but_keeps_its_true_size(tmp_path):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
