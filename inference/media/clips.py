@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 
 from inference.errors import MediaError
 from inference.media import limits
+from inference.media.clip_colours import Filters, scaling_to_bt709
 from inference.media.photos import check_shape
 
 TICK = Fraction(1, 90_000)
@@ -25,8 +26,6 @@ _CONTAINERS_ONLY = {
     "format_whitelist": "mov,matroska,avi,gif,mpegts,mpeg,flv,asf",
     "protocol_whitelist": "none",
 }
-_PQ, _HLG = 16, 18  # The transfer curves of HDR.
-_UNTAGGED = 2
 # By the signs of the display matrix's rotation part.
 _UPRIGHTING = {
     (-1, 0, 0, 1): (("hflip", ""),),
@@ -37,7 +36,6 @@ _UPRIGHTING = {
     (0, 1, 1, 0): (("transpose", "cclock_flip"),),
     (0, -1, -1, 0): (("transpose", "clock_flip"),),
 }
-Filters = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -78,9 +76,9 @@ class Clip:
                 first = frame.pts if first is None else first
                 stated = -1 if frame.pts is None else round((frame.pts - (first or 0)) * ticks)
                 start = stated if stated > start else end
-                duration = round(frame.duration * ticks or 1 / self.rate / TICK) or 1
+                duration = max(1, round(frame.duration * ticks or 1 / self.rate / TICK))
                 end = start + duration
-                _check_length(float(start * TICK), count)
+                _check_length(float(end * TICK), count)
                 _check_frame_size(frame.width, frame.height)
                 frame.time_base = TICK
                 frame.pts, frame.duration = start, duration
@@ -105,27 +103,14 @@ class Converter:
         return self._graph.vpull()
 
     def _build(self, frame: av.VideoFrame) -> Graph:
-        scale = "{}:{}:flags=area".format(*self._stored_size)
-        coloured, gamut = self._format != "gray", Filters()
-        if coloured and frame.color_trc == _HLG:
-            # HLG is made to pass for ordinary video. Tone mapping would cost seconds.
-            gamut = (("colorspace", "all=bt709:iall=bt2020:range=tv:format=yuv420p"),)
-        elif self._format == "yuv420p":
-            scale += ":out_color_matrix=bt709:out_range=tv"
-            # Players take untagged HD for BT.709 already, and converting it is slow.
-            if frame.colorspace == _UNTAGGED and min(frame.width, frame.height) >= 720:
-                scale += ":in_color_matrix=bt709"
-        if coloured and frame.color_trc == _PQ:
-            scale += ":out_transfer=bt709:out_primaries=bt709:intent=perceptual"
         graph = Graph()
         source = graph.add(
             "buffer",
             f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base={TICK}"
-            f":colorspace={int(frame.colorspace)}:range={int(frame.color_range)}",
+            f":range={int(frame.color_range)}",
         )
         steps = (
-            ("scale", scale),
-            *gamut,
+            *scaling_to_bt709(frame, self._stored_size, self._format),
             ("format", self._format),
             *self._uprighting,
             ("buffersink", ""),

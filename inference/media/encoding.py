@@ -6,8 +6,6 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.audio.stream import AudioStream
-from av.container import OutputContainer
 from av.video.frame import PictureType
 
 from inference.media.clips import TICK
@@ -40,7 +38,7 @@ def write_clip(
         # Without a sound track, Telegram shows an MP4 as a looping GIF.
         audio = container.add_stream("aac", _SAMPLE_RATE, layout="mono")
         durations: dict[int | None, int] = {}
-        end = 0
+        sounded = 0
 
         def encode(frame: av.VideoFrame | None) -> None:
             for packet in video.encode(frame):
@@ -50,14 +48,17 @@ def write_clip(
         for frame in frames:
             frame.pict_type = PictureType.NONE
             durations[frame.pts] = frame.duration
-            end = (frame.pts or 0) + frame.duration
             encode(frame)
+            # Sound is written beside its frames, since a player waits until it has both.
+            due = int(((frame.pts or 0) + frame.duration) * TICK * _SAMPLE_RATE)
+            if due > sounded:
+                container.mux(audio.encode(_silence(sounded, due)))
+                sounded = due
         encode(None)
-        _add_silence(container, audio, end * TICK)
+        container.mux(audio.encode(None))
 
 
-def _add_silence(container: OutputContainer, audio: AudioStream, seconds: Fraction) -> None:
-    samples = np.zeros((1, max(1, int(seconds * _SAMPLE_RATE))), np.float32)
-    silence = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
-    silence.sample_rate, silence.pts = _SAMPLE_RATE, 0
-    container.mux([*audio.encode(silence), *audio.encode(None)])
+def _silence(start: int, end: int) -> av.AudioFrame:
+    silence = av.AudioFrame.from_ndarray(np.zeros((1, end - start), np.float32), "fltp", "mono")
+    silence.sample_rate, silence.pts = _SAMPLE_RATE, start
+    return silence

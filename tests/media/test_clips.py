@@ -76,6 +76,15 @@ def test_a_box_keeps_its_colour_through_the_encoder(tmp_path, label):
     assert pixels[200, 200].max() < 10
 
 
+def test_sound_is_stored_beside_its_frames_so_that_a_clip_plays_while_it_loads(tmp_path):
+    rewritten(write_frames(tmp_path / "a.mp4", [FRAME] * 150, Fraction(5)))
+    with av.open(tmp_path / "out.mp4") as container:
+        packets = sorted((x for x in container.demux() if x.size), key=lambda x: x.pos)
+        times = [float(x.pts * x.time_base) for x in packets]
+        assert container.streams.audio[0].duration == pytest.approx(30 * 16_000, abs=2000)
+    assert (np.maximum.accumulate(times) - times).max() < 0.5
+
+
 def test_a_playlist_cannot_open_another_file(tmp_path):
     other = write_frames(tmp_path / "other.ts", [FRAME] * 9)
     for name, text in (
