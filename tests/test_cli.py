@@ -6,7 +6,11 @@ from pathlib import Path
 
 from PIL import Image
 
+from bot.cli import batch
 from bot.cli.app import app
+from bot.config.settings import Settings
+from inference.errors import MediaError
+from inference.pipelines.clip_analysis import ClipOptions
 from tests.support import toys
 
 
@@ -29,6 +33,18 @@ def test_a_folder_is_scanned_in_order_and_one_bad_file_stops_nothing(paddyscan, 
     assert "No such file" in gone["error"]
     assert Image.open(out / "a.jpg").size == (224, 224)
     assert not (toy_data / "paddyscan.db").exists()
+
+
+def test_a_fault_of_our_own_on_one_file_stops_no_other(toy_data, tmp_path, monkeypatch, capsys):
+    def scan_photo(models, path, out):
+        raise {"a.jpg": TypeError(), "b.jpg": MediaError("Too dark.")}[path.name]
+
+    monkeypatch.setattr(batch, "scan_photo", scan_photo)
+    for name in ("a.jpg", "b.jpg"):
+        (tmp_path / name).write_bytes(toys.photo("healthy"))
+    assert not batch.scan_files(Settings(data=toy_data), [tmp_path], None, True, ClipOptions())
+    first, second = map(json.loads, capsys.readouterr().out.splitlines())
+    assert "TypeError" in first["error"] and second["error"] == "Too dark."
 
 
 def test_output_never_overwrites_an_input(paddyscan, toy_data, tmp_path):

@@ -27,6 +27,13 @@ def test_a_dotenv_file_as_notepad_saves_it(monkeypatch):
     assert (settings.admins, settings.port, settings.key) == ({1, 22}, 2, None)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"], ids=["PowerShell", "old Notepad"])
+def test_a_dotenv_file_in_another_encoding_says_how_to_save_it(encoding):
+    Path(".env").write_text("PADDYSCAN_DATA=rizière\r\n", encoding)
+    with pytest.raises(InputError, match=r"^\.env .* as UTF-8"):
+        load_settings()
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [

@@ -1,7 +1,7 @@
 """`paddyscan scan`: files and folders, in order, one line each."""
 
 import json
-import os
+import logging
 import re
 import sys
 import threading
@@ -12,22 +12,29 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import joblib
 from tqdm import tqdm
 
 from bot.config.settings import Settings
 from inference.errors import InputError, MediaError
 from inference.files import visible_files
 from inference.labels import display_name
+from inference.media import limits
+from inference.media.admission import PixelBudget
 from inference.media.kinds import kind_of
+from inference.media.photos import count_pixels
+from inference.models.devices import pick_device, pictures_at_once
 from inference.models.loaded import Models
-from inference.models.runtime import pick_device, pictures_at_once, scan_side_by_side
 from inference.pipelines.clip import scan_clip
 from inference.pipelines.clip_analysis import ClipOptions
 from inference.pipelines.photo import scan_photo
 
+log = logging.getLogger(__name__)
 Record = dict[str, Any]
 # A clip holds a decoder's and an encoder's frames, and those already use every core.
 _CLIPS_AT_ONCE = threading.Semaphore(2)
+# A labelled photo is kept at its full size until it is written, long after its decoding.
+_LABELLING = PixelBudget(limits.MAX_PIXELS_AT_ONCE)
 
 
 class OutputNames:
@@ -59,12 +66,11 @@ def scan_files(
     """True if every file could be read."""
     files = list(_files(paths, out))
     names = OutputNames(out, [path for path, _ in files]) if out else None
-    scan_side_by_side()
     at_once = pictures_at_once(pick_device(settings.device))
     # With enough files, one on each core is faster than each on all cores.
     many = len(files) >= 2 * at_once
-    threads = max(1, (os.cpu_count() or 1) // at_once) if many else 0
-    models = Models(settings.registry.live_paths(), settings.device, threads)
+    threads = max(1, joblib.cpu_count() // at_once) if many else 0
+    models = Models(settings.registry.live_paths(), settings.device, threads, settings.large_models)
     all_read = True
     pool = ThreadPoolExecutor(at_once if many else 1)
     try:
@@ -101,14 +107,15 @@ def _prepared(
         if path.is_dir():
             raise InputError("This folder has no files in it.")
         is_photo = kind_of(path) == "photo"
-    except (InputError, OSError) as error:
+    except Exception as error:
         return partial(_failure, error)
     out = names.claim(name, ".jpg" if is_photo else ".mp4") if names else None
 
     def scan() -> Record:
         written = {"output": str(out)} if out else {}
         if is_photo:
-            return scan_photo(models, path, out).public() | written
+            with _LABELLING.admit(count_pixels(path) if out else 0):
+                return scan_photo(models, path, out).public() | written
         with _CLIPS_AT_ONCE:
             return scan_clip(models, path, out, options).public() | written
 
@@ -118,14 +125,19 @@ def _prepared(
 def _outcome(scan: Callable[[], Record]) -> Record:
     try:
         return scan()
-    except (MediaError, OSError) as error:
+    except Exception as error:
+        if isinstance(error, InputError) and not isinstance(error, MediaError):
+            raise  # A model cannot be loaded, so no other file would fare better.
         return _failure(error)
 
 
 def _failure(error: Exception) -> Record:
+    if isinstance(error, InputError):
+        return {"error": str(error)}
     if isinstance(error, OSError):
         return {"error": ": ".join(map(str, filter(None, (error.strerror, error.filename)))) + "."}
-    return {"error": str(error)}
+    log.error("A scan failed.", exc_info=error)
+    return {"error": f"The scan failed with {type(error).__name__}. The log has the details."}
 
 
 def _sentence(record: Record) -> str:

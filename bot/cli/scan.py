@@ -24,7 +24,9 @@ def scan(
     settings = start()
 
     from bot.cli.batch import scan_files
+    from inference.models.devices import scan_side_by_side
     from inference.pipelines.clip_analysis import ClipOptions
 
+    scan_side_by_side()
     if not scan_files(settings, paths, out, as_json, ClipOptions(every, threshold)):
         raise typer.Exit(1)

@@ -131,7 +131,12 @@ def is_loopback(host: str) -> bool:
 
 
 def load_settings() -> Settings:
-    given = dotenv_values(".env", encoding="utf-8-sig") | os.environ
+    try:
+        given = dotenv_values(".env", encoding="utf-8-sig") | os.environ
+    except UnicodeDecodeError:
+        raise InputError(".env is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read .env: {error.strerror}.") from None
     ours = {
         name.removeprefix(PREFIX).lower(): value.strip()
         for name, value in given.items()
