@@ -1,4 +1,4 @@
-"""What a server and its workers share through Redis or Valkey: queues, files and signs of life.
+"""What a server and its workers share through Redis or Valkey: queues, files and heartbeats.
 
 SQLite stays the record of jobs. All that is here may be lost, and is then sent again.
 """
@@ -22,15 +22,17 @@ from inference.result import Kind
 
 TASK = "paddyscan.scan"
 ALIVE_SECONDS = 6
-"""A worker that has not spoken for this long is taken for dead."""
+"""A worker with no heartbeat for this long counts as dead."""
 KEPT_SECONDS = 3600
-"""What nobody fetches or deletes goes by itself."""
+"""Keys that nobody deletes expire after this."""
 _CHUNK = 2**22
 _SOCKETS: dict[str, Any] = {"socket_timeout": 30, "socket_connect_timeout": 5}
 Name = Annotated[str, Field(pattern=r"^[0-9a-f]+$")]
 
 
 class Ticket(BaseModel, frozen=True):
+    """A request in the queue. Its id names the keys that hold its files and its reply."""
+
     id: Name
     request: ScanRequest
     photo_model: Name
@@ -44,7 +46,7 @@ class Ticket(BaseModel, frozen=True):
         return [self.key(part) for part in ("input", *outputs.ENDINGS)]
 
 
-class Lost(RedisError):
+class FileLost(RedisError):
     """A file that should be in the broker is not, as after its restart."""
 
 
@@ -72,29 +74,29 @@ class Broker:
             **_SOCKETS,
         )
 
-    async def put(self, key: str, path: Path, again: bool = True) -> None:
-        """In tasks, so that a large clip is never whole in this process's memory."""
-        if not again and await self.redis.expire(key, KEPT_SECONDS):
+    async def put(self, key: str, path: Path, replace: bool = True) -> None:
+        """In chunks, so that a large clip is never whole in this process's memory."""
+        if not replace and await self.redis.expire(key, KEPT_SECONDS):
             return
         draft, count = f"paddyscan:draft:{secrets.token_hex(8)}", 0
         with path.open("rb") as file:
             while (chunk := await asyncio.to_thread(file.read, _CHUNK)) or not count:
                 if await self.append(draft, chunk) != (count := count + 1):
-                    raise Lost(key)
+                    raise FileLost(key)
         await self.redis.rename(draft, key)
 
-    async def append(self, key: str, task: bytes) -> int:
-        """Returns how many tasks the key now has."""
-        together = self.redis.pipeline()
-        together.rpush(key, task)
-        together.expire(key, KEPT_SECONDS)
-        return int((await together.execute())[0])
+    async def append(self, key: str, chunk: bytes) -> int:
+        """Returns how many chunks the key now has."""
+        pipeline = self.redis.pipeline()
+        pipeline.rpush(key, chunk)
+        pipeline.expire(key, KEPT_SECONDS)
+        return int((await pipeline.execute())[0])
 
     async def get(self, key: str, path: Path) -> None:
         with replacing(path) as draft, draft.open("wb") as file:
             for number in range(max(1, await self.redis.llen(key))):
                 if not isinstance(chunk := await self.redis.lindex(key, number), bytes):
-                    raise Lost(key)
+                    raise FileLost(key)
                 file.write(chunk)
 
     async def drop(self, keys: Iterable[str]) -> None:

@@ -8,13 +8,14 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.config.logs import start_logging
 from bot.config.settings import Settings
-from bot.jobs.executors.requests import Outcome, ScanRequest
+from bot.jobs.executors.requests import ScanOutcome, ScanRequest
 from inference.errors import MediaError
 from inference.files import is_disk_full
 from inference.media.kinds import kind_of
@@ -40,7 +41,7 @@ class Task:
     models: ModelPaths
 
 
-def join_parent(progress: "Synchronized[float]") -> None:
+def initialise(progress: "Synchronized[float]") -> None:
     global _progress
     _progress = progress
     # The parent decides when to stop, and a child must not outlive one that was killed.
@@ -50,51 +51,52 @@ def join_parent(progress: "Synchronized[float]") -> None:
 
 
 def load(settings: Settings, kind: Kind) -> int:
-    """Returns how many requests it can do at once."""
+    """Loads the models, and returns how many requests this process can run at once."""
     global _live, _threads
     start_logging(settings)
     if kind == "clip":
         os.nice(CLIP_NICENESS)  # Before the runtimes start their threads, which inherit it.
-    from inference.models.live import LiveModels  # The server itself never needs torch.
-    from inference.models.runtime import scan_side_by_side
+    # Imported here, since the server imports this module and must not load torch.
+    from inference.models.devices import scan_side_by_side
+    from inference.models.live import LiveModels
     from inference.pipelines.warm_up import warm_up
 
     scan_side_by_side()
-    _live = LiveModels(settings.device)
+    _live = LiveModels(settings.device, settings.large_models)
     _live.use(settings.registry.live_paths(), lambda models: warm_up(models, kind))
     capacity = _live.pictures_at_once if kind == "photo" else 1
     _threads = ThreadPoolExecutor(capacity)
     return capacity
 
 
-def fulfil(tasks: Sequence[Task]) -> list[Outcome]:
-    return list(_threads.map(_outcome, tasks))
+def run_batch(tasks: Sequence[Task]) -> list[ScanOutcome]:
+    return list(_threads.map(_run, tasks))
 
 
-def _outcome(task: Task) -> Outcome:
+def _run(task: Task) -> ScanOutcome:
     try:
-        return _live.use(task.models, lambda models: _work(models, task))
+        return _live.use(task.models, partial(_scan, task))
     except MediaError as error:
-        return Outcome(refusal=(error.sentence, error.values))
+        return ScanOutcome.refused(error)
     except Exception as error:
-        log.exception("A scan failed.")
-        return Outcome(fault="disk_full" if is_disk_full(error) else "bug")
+        if task.path.exists():  # Otherwise its sender has had it erased.
+            log.exception("A scan failed.")
+        return ScanOutcome(fault="disk_full" if is_disk_full(error) else "bug")
 
 
-def _work(models: "Models", task: Task) -> Outcome:
+def _scan(task: Task, models: "Models") -> ScanOutcome:
     from inference.pipelines.clip import answer_clip
     from inference.pipelines.photo import answer_photo, draw_boxes
 
     request, path, stem = task.request, task.path, task.stem
     if request.task == "boxes":
-        return Outcome(marks=draw_boxes(models, path, stem, request.labels, request.words))
-    if request.task == "clip":
-        return Outcome(result=answer_clip(models, path, stem, request.words, _report))
-    is_photo = kind_of(path) == "photo"
-    return Outcome(result=answer_photo(models, path, stem, request.words) if is_photo else None)
+        return ScanOutcome(marks=draw_boxes(models, path, stem, request.labels, request.words))
+    if kind_of(path) == "photo":
+        return ScanOutcome(result=answer_photo(models, path, stem, request.words))
+    return ScanOutcome(result=answer_clip(models, path, stem, request.words, _report_progress))
 
 
-def _report(share: float) -> None:
+def _report_progress(share: float) -> None:
     _progress.value = share
 
 

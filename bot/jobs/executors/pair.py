@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bot.config.settings import Settings
 from bot.jobs.executors.local import LocalExecutor
-from bot.jobs.executors.requests import Executor, Outcome, ScanRequest
+from bot.jobs.executors.requests import Executor, ScanOutcome, ScanRequest
+from bot.jobs.executors.routing import likely_kind
 from inference.errors import MediaError
 from inference.media.drawing import Words
 from inference.result import KINDS, ClipResult, PhotoResult
@@ -36,12 +37,10 @@ class Executors:
     async def scan(
         self, job_id: int, farmer_id: int, path: Path, stem: Path, words: Words
     ) -> PhotoResult | ClipResult:
-        # Telling the two apart takes a decoder, so even that happens in an executor.
-        request = ScanRequest(task="photo", words=dict(words))
-        result = _checked(await self.photos.run(job_id, farmer_id, request, path, stem)).result
-        if result is None:
-            request = ScanRequest(task="clip", words=request.words)
-            result = _checked(await self.clips.run(job_id, farmer_id, request, path, stem)).result
+        kind = await asyncio.to_thread(likely_kind, path)
+        executor = self.photos if kind == "photo" else self.clips
+        request = ScanRequest(task="scan", words=dict(words))
+        result = _checked(await executor.run(job_id, farmer_id, request, path, stem)).result
         assert result
         return result
 
@@ -55,7 +54,7 @@ class Executors:
         await asyncio.gather(self.photos.stop(), self.clips.stop())
 
 
-def _checked(outcome: Outcome) -> Outcome:
+def _checked(outcome: ScanOutcome) -> ScanOutcome:
     if outcome.refusal:
         raise MediaError(outcome.refusal[0], **outcome.refusal[1])
     if outcome.fault == "disk_full":

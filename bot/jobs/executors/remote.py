@@ -1,4 +1,4 @@
-"""An executor whose requests are done by `paddyscan worker` processes on any machine."""
+"""An executor whose requests are run by `paddyscan worker` processes on any machine."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from tenacity import before_sleep_log, retry, retry_if_exception_type, wait_expo
 
 from bot.config.settings import Settings
 from bot.jobs.executors.broker import TASK, Broker, RedisError, Ticket, model_key, workers_key
-from bot.jobs.executors.requests import Outcome, ScanRequest
+from bot.jobs.executors.requests import ScanOutcome, ScanRequest
 from inference import outputs
 from inference.models.registry import ModelPaths, version_of
 from inference.result import Kind
@@ -24,11 +24,11 @@ log = logging.getLogger(__name__)
 RESEND_SECONDS = 15
 """Taskiq takes back a dead worker's request only after minutes, so unclaimed ones are resent."""
 _IN_FLIGHT = {"photo": (256, 16), "clip": (16, 2)}
-"""In all, which bounds the broker's memory, and for one farmer, who must not fill the queue."""
+"""The most requests in the broker: in all, to bound its memory, and from one farmer, to be fair."""
 
 
 class Reply(BaseModel, frozen=True):
-    outcome: Outcome
+    outcome: ScanOutcome
     endings: frozenset[str]
 
 
@@ -36,8 +36,8 @@ class RemoteExecutor:
     def __init__(self, settings: Settings, kind: Kind) -> None:
         self.ready = False
         self._registry, self._kind, self._broker = settings.registry, kind, Broker(settings, kind)
-        self._room = asyncio.Semaphore(_IN_FLIGHT[kind][0])
-        self._places: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
+        self._slots = asyncio.Semaphore(_IN_FLIGHT[kind][0])
+        self._farmer_slots: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
         self._progress: dict[int, float] = {}
         self._sending_models = asyncio.Lock()
         self._watch: asyncio.Task[None] | None = None
@@ -49,9 +49,11 @@ class RemoteExecutor:
 
     async def run(
         self, job_id: int, farmer_id: int, request: ScanRequest, path: Path, stem: Path
-    ) -> Outcome:
-        places = self._places.setdefault(farmer_id, asyncio.Semaphore(_IN_FLIGHT[self._kind][1]))
-        async with places, self._room:
+    ) -> ScanOutcome:
+        farmer_slots = self._farmer_slots.setdefault(
+            farmer_id, asyncio.Semaphore(_IN_FLIGHT[self._kind][1])
+        )
+        async with farmer_slots, self._slots:
             return await self._attempt(job_id, request, path, stem)
 
     def progress(self, job_id: int) -> float | None:
@@ -67,7 +69,9 @@ class RemoteExecutor:
         wait=wait_exponential(0.5, max=10),
         before_sleep=before_sleep_log(log, logging.WARNING),
     )
-    async def _attempt(self, job_id: int, request: ScanRequest, path: Path, stem: Path) -> Outcome:
+    async def _attempt(
+        self, job_id: int, request: ScanRequest, path: Path, stem: Path
+    ) -> ScanOutcome:
         models = self._registry.live_paths()
         ticket = Ticket(
             id=secrets.token_hex(16),
@@ -99,8 +103,8 @@ class RemoteExecutor:
     async def _send(self, ticket: Ticket, path: Path, models: ModelPaths) -> None:
         async with self._sending_models:
             for model in models:
-                await self._broker.put(model_key(version_of(model)), model, again=False)
-        await self._broker.put(ticket.key("input"), path, again=False)
+                await self._broker.put(model_key(version_of(model)), model, replace=False)
+        await self._broker.put(ticket.key("input"), path, replace=False)
         await AsyncKicker[[Ticket], None](TASK, self._broker.queue, {}).kiq(ticket)
 
     async def _watch_workers(self) -> None:

@@ -1,4 +1,4 @@
-"""`paddyscan worker`: does a server's requests in this machine's own executors."""
+"""`paddyscan worker`: runs a server's requests in this machine's own executors."""
 
 import asyncio
 import itertools
@@ -61,7 +61,7 @@ class RemoteWorker:
     async def _listen(self, stop: asyncio.Event) -> None:
         # A second batch of photos is fetched while the first is scanned.
         at_once = 2 * self._executor.capacity if self._kind == "photo" else 1
-        presence = asyncio.create_task(self._beat(workers_key(self._kind), -1))
+        presence = asyncio.create_task(self._heartbeat(workers_key(self._kind), -1))
         while not stop.is_set():
             try:
                 await Receiver(
@@ -79,14 +79,14 @@ class RemoteWorker:
             return
         if not await redis.set(claim, 0, ex=ALIVE_SECONDS, nx=True):
             return
-        beating = asyncio.create_task(self._beat(claim, number))
+        heartbeat = asyncio.create_task(self._heartbeat(claim, number))
         folder = self._folder / f"{self._kind}-{number}"
         try:
             reply = await self._scan(ticket, number, folder)
             await self._broker.append(ticket.key("reply"), reply.model_dump_json().encode())
             await self._broker.drop([ticket.key("input")])
         finally:
-            beating.cancel()
+            heartbeat.cancel()
             shutil.rmtree(folder, ignore_errors=True)
 
     async def _scan(self, ticket: Ticket, number: int, folder: Path) -> Reply:
@@ -109,7 +109,7 @@ class RemoteWorker:
             await self._broker.get(model_key(version), path)
         return path
 
-    async def _beat(self, key: str, job: int) -> None:
+    async def _heartbeat(self, key: str, job: int) -> None:
         while True:
             with suppress(RedisError):
                 await self._broker.redis.set(

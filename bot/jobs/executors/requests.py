@@ -5,27 +5,33 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
+from inference.errors import MediaError
 from inference.result import ScanResult
 
 
 class ScanRequest(BaseModel, frozen=True):
-    task: Literal["photo", "clip", "boxes"]
-    """`photo` gives no result if the file turns out to be a clip."""
+    task: Literal["scan", "boxes"]
     words: dict[str, str]
+    """What is written on pictures, in the farmer's language."""
     labels: tuple[str, ...] = ()
     """For `boxes`: the labels to mark."""
 
 
-class Outcome(BaseModel, frozen=True):
+class ScanOutcome(BaseModel, frozen=True):
     result: ScanResult | None = None
     marks: int = 0
+    """For `boxes`: how many were drawn."""
     refusal: tuple[str, dict[str, int | str]] | None = None
     """A MediaError's sentence and values."""
     fault: Literal["disk_full", "bug"] | None = None
 
+    @classmethod
+    def refused(cls, error: MediaError) -> "ScanOutcome":
+        return cls(refusal=(error.sentence, error.values))
+
 
 class Executor(Protocol):
-    """Does requests of one kind. It writes their files to `stem`, with the endings of `outputs`."""
+    """Runs requests outside the server's process, and writes their files to `stem`."""
 
     @property
     def ready(self) -> bool: ...
@@ -34,7 +40,7 @@ class Executor(Protocol):
 
     async def run(
         self, job_id: int, farmer_id: int, request: ScanRequest, path: Path, stem: Path
-    ) -> Outcome: ...
+    ) -> ScanOutcome: ...
 
     def progress(self, job_id: int) -> float | None:
         """None unless the job is being worked on."""
