@@ -1,9 +1,10 @@
 """Opens the database, and runs each piece of work on it as one transaction."""
 
 import asyncio
+import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -13,17 +14,22 @@ from storage.migrations import migrations
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_WAIT_FOR_LOCKS = "PRAGMA busy_timeout = 30000"
 
 
 def connect(path: Path) -> Database:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     db = Database(path)
-    db.execute("PRAGMA busy_timeout = 30000")
-    db.enable_wal()
-    db.execute("PRAGMA foreign_keys = ON")
-    db.execute("PRAGMA secure_delete = ON")  # Erased rows must not linger in free pages.
-    with transaction(db):
-        migrations.apply(db)
+    try:
+        db.execute(_WAIT_FOR_LOCKS)
+        db.enable_wal()
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA secure_delete = ON")  # Erased rows must not linger in free pages.
+        with transaction(db):
+            migrations.apply(db)
+    except BaseException:
+        db.close()
+        raise
     return db
 
 
@@ -78,6 +84,44 @@ class Store:
 def flush_log(db: Database) -> None:
     """Empty the write-ahead log, where erased rows would otherwise stay readable."""
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def compact(db: Database) -> None:
+    """Rewrites the file and empties its write-ahead log, since deleted rows linger in both.
+
+    It waits for nobody, and raises TimeoutError while another connection is reading the log.
+    """
+
+    def empty_log() -> None:
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise TimeoutError("Another program is reading the database.")
+
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        empty_log()  # First, or each try would add a whole copy of the database to the log.
+        db.execute("VACUUM")  # secure_delete misses the copies that moving rows leaves in pages.
+        empty_log()
+    finally:
+        db.execute(_WAIT_FOR_LOCKS)
+
+
+def is_sound(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(path)) as db:
+            return bool(db.execute("PRAGMA quick_check").fetchone() == ("ok",))
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            return False
+        raise
+
+
+def is_damage(error: BaseException) -> bool:
+    return failed_with(error, "CORRUPT", "NOTADB")
+
+
+def failed_with(error: BaseException, *codes: str) -> bool:
+    """Whether it is SQLite's error with one of these result codes, such as "BUSY"."""
+    return getattr(error, "sqlite_errorname", "").startswith(tuple(f"SQLITE_{x}" for x in codes))
 
 
 def insert(db: Database, table: str, **row: object) -> int:

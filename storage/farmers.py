@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from storage import database
+from storage import database, erasures
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,11 @@ def update(db: Database, farmer_id: int, **changes: object) -> Farmer:
 
 
 def erase(db: Database, farmer_id: int) -> None:
-    erase_again(db, farmer_id, get(db, farmer_id).created)
-
-
-def erase_again(db: Database, farmer_id: int, joined: float) -> None:
-    """`joined` tells them from whoever has that id in another deployment's database."""
-    db.execute("DELETE FROM farmers WHERE id = ? AND created = ?", [farmer_id, joined])
-    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", [farmer_id, joined])
+    erasures.erase(db, "farmers", farmer_id)
 
 
 def forgotten(db: Database) -> set[int]:
-    sql = "SELECT id FROM forgotten WHERE id NOT IN (SELECT id FROM farmers)"
+    sql = "SELECT id FROM erased WHERE table_name = 'farmers' EXCEPT SELECT id FROM farmers"
     return {row[0] for row in db.execute(sql)}
 
 

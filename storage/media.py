@@ -1,12 +1,24 @@
 """Where files live. Each farmer has one folder, so erasing them is removing it."""
 
+import errno
+import os
 import secrets
 import shutil
+import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+RESUMABLE_SECONDS = 24 * 3600
+LEAST_FREE_BYTES = 10**6
+"""Room for a photo's files."""
+
+
+class Unwritable(OSError):
+    """A folder is missing, read-only or full."""
 
 
 class StoredFile(NamedTuple):
@@ -47,11 +59,17 @@ class Media:
         for path in self.files(stem):
             path.unlink(missing_ok=True)
 
-    def owners(self) -> list[int]:
-        return [int(folder.name) for folder in self._kept.iterdir() if folder.name.isdecimal()]
+    def owners(self) -> set[int]:
+        names = [folder.name for folder in self._kept.iterdir()]
+        names += [path.name.partition("-")[0] for path in self.partial_uploads()]
+        return {int(name) for name in names if name.isdecimal()}
 
     def erase(self, farmer_id: int) -> None:
-        shutil.rmtree(self._kept / str(farmer_id), ignore_errors=True)
+        for path in self.partial_uploads(farmer_id):
+            path.unlink(missing_ok=True)
+        shutil.rmtree(folder := self._kept / str(farmer_id), ignore_errors=True)
+        if folder.exists():
+            shutil.rmtree(folder)  # Raises the reason, now that all else has gone.
 
     def imported(self, digest: str) -> Path:
         return self._imported / f"{digest}.jpg"
@@ -60,7 +78,28 @@ class Media:
         """Where a file waits, as it was sent, until it has been scanned."""
         return self._incoming / (name or secrets.token_hex(16))
 
+    def partial_uploads(self, farmer_id: int | None = None) -> list[Path]:
+        """Uploads that may yet be resumed, named `<farmer id>-<anything>.part`."""
+        return sorted(self._incoming.glob(f"{farmer_id or '*'}-*.part"))
+
+    def clear_abandoned_uploads(self) -> None:
+        for path in self.partial_uploads():
+            with suppress(FileNotFoundError):
+                if abs(time.time() - path.stat().st_mtime) > RESUMABLE_SECONDS:
+                    path.unlink()
+
     def clear_incoming(self, keep: Collection[str]) -> None:
-        for path in self._incoming.iterdir():
+        """Call it only while nothing is arriving. Partial uploads stay."""
+        for path in set(self._incoming.iterdir()).difference(self.partial_uploads()):
             if path.name not in keep:
                 path.unlink()
+
+    def check(self) -> None:
+        """Raises an OSError that names the folder, unless a scan's files can be stored."""
+        for folder in (self._kept.parent, self._kept, self._incoming):
+            try:
+                tempfile.TemporaryFile(dir=folder).close()
+                if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            except OSError as error:
+                raise Unwritable(error.errno, error.strerror, str(folder)) from error

@@ -14,7 +14,7 @@ from inference.errors import InputError
 def backup(
     to: Annotated[Path, typer.Argument(help="A new file, or a folder for a dated one.")] = Path(),
 ) -> None:
-    """Write the database, media and models to one zip file. The server may keep running."""
+    """Write the database, media, models and content to a zip. The server may keep running."""
     settings = start()
 
     from inference.files import replacing
@@ -34,3 +34,5 @@ def backup(
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     print(f"Wrote {path}.")
+    if path.resolve().parent == settings.data.resolve():
+        print("Move it out of the data folder: it is lost with it, and /forget does not reach it.")

@@ -1,6 +1,5 @@
 """`paddyscan restore`."""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -14,10 +13,10 @@ def restore(backup: Annotated[Path, typer.Argument(help="A file from `backup`.")
     """Go back to a backup. A running server pauses for it. The replaced data is kept."""
     settings = start()
 
-    from filelock import FileLock, Timeout
-
+    from bot.server.restoring import finish_restore
     from storage import backups
 
+    earlier = backups.replaced_folders(settings.data)
     try:
         settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         backups.stage(settings.data, backup)
@@ -25,12 +24,7 @@ def restore(backup: Annotated[Path, typer.Argument(help="A file from `backup`.")
         raise InputError(f"{backup} is damaged, or is not a paddyscan backup.") from None
     except OSError as error:
         raise InputError(f"Cannot restore {backup}: {error.strerror}.") from error
-    while backups.is_staged(settings.data):
-        # A running server swaps it in itself. Waiting keeps us off its lock as it starts over.
-        time.sleep(1)
-        try:
-            with FileLock(settings.serve_lock, blocking=False):
-                backups.swap_in(settings.data)
-        except Timeout:
-            continue
-    print(f"Restored. The replaced data is in a before-restore folder in {settings.data}.")
+    finish_restore(settings)
+    print("Restored.")
+    for folder in set(backups.replaced_folders(settings.data)).difference(earlier):
+        print(f"The replaced data is in {folder}.")

@@ -2,18 +2,18 @@
 
 import asyncio
 import shutil
-import sqlite3
-import tempfile
 from collections.abc import Callable
-from contextlib import closing
 
 from telegram.error import InvalidToken
 
 from bot.channels.telegram.channel import make_bot
 from bot.config.logs import without_secrets
 from bot.config.settings import Settings
+from bot.jobs.health import damage_report
 from inference.errors import InputError
 from inference.result import KINDS
+from storage.database import is_sound
+from storage.media import Media
 
 LEAST_FREE = 10**9
 """Room for one file of the largest size."""
@@ -55,7 +55,7 @@ async def _token(settings: Settings) -> str:
 def _device(settings: Settings) -> str:
     import torch
 
-    from inference.models.runtime import pick_device
+    from inference.models.devices import pick_device
 
     if pick_device(settings.device).type == "cpu":
         return f"CPU, {torch.get_num_threads()} threads."
@@ -66,7 +66,10 @@ def _weights(settings: Settings) -> str:
     from inference.models.loaded import Models
     from inference.pipelines.warm_up import warm_up
 
-    models = Models(settings.registry.live_paths(), settings.device)
+    if damaged := settings.registry.damaged():
+        raise InputError(damage_report(damaged))
+    paths = settings.registry.live_paths()
+    models = Models(paths, settings.device, large_models=settings.large_models)
     for kind in KINDS:
         warm_up(models, kind)
     return f"{models.clip_version} load and run."
@@ -74,11 +77,9 @@ def _weights(settings: Settings) -> str:
 
 def _disk(settings: Settings) -> str:
     settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=settings.data).close()
-    if settings.database.exists():
-        with closing(sqlite3.connect(settings.database)) as db:
-            if db.execute("PRAGMA quick_check").fetchone() != ("ok",):
-                raise InputError("The database is damaged. Run `paddyscan restore`.")
+    Media(settings.data).check()
+    if settings.database.exists() and not is_sound(settings.database):
+        raise InputError(f"{settings.database} is damaged. Run `paddyscan restore`.")
     free = shutil.disk_usage(settings.data).free
     finding = f"{free / 10**9:.1f} GB free in {settings.data}."
     if free < LEAST_FREE:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +15,14 @@ from bot.channels.web.access import WEBHOOK_PATH
 from bot.channels.web.app import make_app
 from bot.chat.turn import TELEGRAM
 from bot.config.settings import Settings, is_loopback
+from bot.jobs.erasing import Eraser
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service
 from bot.jobs.stopping import DRAIN_SECONDS, stop_signal
 from bot.jobs.worker import Worker
+from bot.server.restoring import swap_in
 from bot.server.schedule import start_scheduler
+from bot.server.watchdog import watch_health, watch_models
 from inference.errors import InputError
 from storage import backups
 
@@ -37,11 +40,12 @@ class Running:
 async def serve(settings: Settings) -> None:
     stop, executors = stop_signal(), Executors.of(settings)
     try:
-        while not stop.is_set():  # It starts over after a restore.
-            async with running(settings, executors) as server:
-                while not (stop.is_set() or backups.is_staged(settings.data)):
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(asyncio.shield(server.failure), 0.2)
+        with _claimed(settings):
+            while not stop.is_set():  # It starts over after a restore.
+                async with _parts(settings, executors, DRAIN_SECONDS) as server:
+                    while not (stop.is_set() or backups.staged(settings.data)):
+                        with suppress(TimeoutError):
+                            await asyncio.wait_for(asyncio.shield(server.failure), 0.2)
     finally:
         await executors.stop()
 
@@ -49,6 +53,16 @@ async def serve(settings: Settings) -> None:
 @asynccontextmanager
 async def running(
     settings: Settings, executors: Executors, drain_seconds: float = DRAIN_SECONDS
+) -> AsyncIterator[Running]:
+    """One run of the server, for a caller that decides when it ends."""
+    with _claimed(settings):
+        async with _parts(settings, executors, drain_seconds) as server:
+            yield server
+
+
+@asynccontextmanager
+async def _parts(
+    settings: Settings, executors: Executors, drain_seconds: float
 ) -> AsyncIterator[Running]:
     if settings.key is None and (settings.webhook_url or not is_loopback(settings.host)):
         place = "this server" if settings.webhook_url else settings.host
@@ -66,9 +80,7 @@ async def running(
             task.add_done_callback(report)
             stack.callback(task.cancel)
 
-        _claim_data_folder(settings, stack)
-        if replaced := backups.swap_in(settings.data):
-            log.info("Restored a backup. What it replaced is in %s.", replaced)
+        swap_in(settings)
         service = Service(settings)
         stack.callback(service.store.close)
         await service.tidy()
@@ -79,6 +91,9 @@ async def running(
         worker = Worker(service, executors, {TELEGRAM: telegram} if telegram else {})
         stack.push_async_callback(worker.tasks.drain, drain_seconds)
         keep_running(worker.run())
+        keep_running(Eraser(settings, service.store, service.media).run())
+        keep_running(watch_health(service, executors))
+        keep_running(watch_models(service))
         stack.callback((await start_scheduler(service)).shutdown)
         app = make_app(service, executors)
         if telegram and settings.webhook_url:
@@ -90,10 +105,10 @@ async def running(
         yield Running(service, port, failure)
 
 
-def _claim_data_folder(settings: Settings, stack: AsyncExitStack) -> None:
+def _claimed(settings: Settings) -> AbstractContextManager[object]:
     settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        stack.enter_context(FileLock(settings.serve_lock, blocking=False))
+        return FileLock(settings.serve_lock).acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another paddyscan is already serving {settings.data}.") from None
 

@@ -4,7 +4,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
+from bot.config.settings import Settings
+from bot.server import restoring
+from inference.errors import InputError
 from inference.models.registry import Registry
 from storage import backups, farmers
 from storage.database import connect
@@ -72,7 +76,7 @@ def test_a_damaged_backup_changes_nothing(backup, paddyscan, tmp_path, spoil):
     data = folder_of(tmp_path / "now", "now")
     backup.write_bytes(spoil(backup.read_bytes()))
     assert "is damaged" in paddyscan("restore", backup, data=data, expect=2).stderr
-    assert sorted(path.name for path in data.iterdir()) == ["media", "paddyscan.db"]
+    assert {x.name for x in data.iterdir() if x.suffix != ".lock"} == {"media", "paddyscan.db"}
     assert query(data, "SELECT name FROM farmers") == [("now",)]
 
 
@@ -83,14 +87,59 @@ def test_a_backup_overwrites_nothing_but_a_backup(paddyscan, tmp_path):
     assert query(data, "SELECT name FROM farmers") == [("now",)]
 
 
-@pytest.mark.parametrize("renames", range(12))
-def test_a_restore_that_is_cut_short_is_finished_later(backup, tmp_path, monkeypatch, renames):
-    backups.stage(data := folder_of(tmp_path / "now", "now"), backup)
+def cut_short(data, renames, monkeypatch):
     allowed, rename = [None] * renames, Path.rename
     with monkeypatch.context() as patch, pytest.raises(IndexError):
         patch.setattr(Path, "rename", lambda *paths: allowed.pop() or rename(*paths))
         backups.swap_in(data)
+
+
+@pytest.mark.parametrize("renames", range(13))
+def test_a_restore_that_is_cut_short_is_finished_later(backup, tmp_path, monkeypatch, renames):
+    backups.stage(data := folder_of(tmp_path / "now", "now"), backup)
+    cut_short(data, renames, monkeypatch)
     replaced = backups.swap_in(data)
     for folder, name in ((data, "then"), (replaced, "now")):
         assert query(folder, "SELECT name FROM farmers") == [(name,)]
         assert [path.name for path in (folder / "media").iterdir()] == [name]
+
+
+def test_any_command_finishes_a_half_done_swap(backup, paddyscan, tmp_path, monkeypatch):
+    backups.stage(data := folder_of(tmp_path / "now", "now"), backup)
+    cut_short(data, 4, monkeypatch)
+    assert not (data / "paddyscan.db").exists()
+    paddyscan("metrics", "--out", tmp_path / "plots.png", data=data)
+    assert backups.staged(data) is None
+    (replaced,) = backups.replaced_folders(data)
+    assert query(data, "SELECT name FROM farmers") == [("then",)]
+    assert query(replaced, "SELECT name FROM farmers") == [("now",)]
+
+
+def test_a_command_refuses_a_swap_that_a_stuck_server_owes(backup, tmp_path, monkeypatch):
+    backups.stage(data := folder_of(tmp_path / "now", "now"), backup)
+    monkeypatch.setattr(restoring, "PATIENCE_SECONDS", 0.1)
+    settings = Settings(data=data)
+    with FileLock(settings.serve_lock), pytest.raises(InputError, match="not finished restoring"):
+        restoring.finish_restore(settings)
+    assert query(data, "SELECT name FROM farmers") == [("now",)]
+
+
+def test_a_restore_replaces_a_damaged_database(backup, tmp_path):
+    (data := tmp_path / "now").mkdir()
+    (data / "paddyscan.db").write_bytes(b"damaged" * 1000)
+    backups.stage(data, backup)
+    assert (backups.swap_in(data) / "paddyscan.db").read_bytes().startswith(b"damaged")
+    assert query(data, "SELECT name FROM farmers") == [("then",)]
+
+
+def test_the_operators_content_is_backed_up_and_outlives_a_backup_without_any(backup, tmp_path):
+    advice = folder_of(data := tmp_path / "now", "now") / "content/advice.toml"
+    advice.parent.mkdir()
+    advice.write_text("first")
+    with (with_content := tmp_path / "b.zip").open("wb") as file:
+        backups.write(data, file)
+    advice.write_text("second")
+    for restored, expected in ((backup, "second"), (with_content, "first")):
+        backups.stage(data, restored)
+        backups.swap_in(data)
+        assert advice.read_text() == expected
