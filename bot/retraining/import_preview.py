@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config.settings import Settings
-from bot.content.advice import ADVICE, OTHER
+from bot.content.advice import OTHER
+from bot.content.loader import content
 from inference.data.archives import unpack
 from inference.data.choices import Choices
 from inference.data.listing import Listing
@@ -79,7 +80,7 @@ def understand(
         stored = {row["digest"]: row for row in imports.photos(db)}
     known = {
         *settings.registry.base_labels(Role.CLASSIFIER),
-        *(HEALTHY, NOT_RICE, *ADVICE.problems),
+        *(HEALTHY, NOT_RICE, *content().problems),
         *(row["label"] for row in stored.values()),
         *(label for row in stored.values() for label, _ in row["boxes"]),
         *map(_class_named, new_classes),
@@ -134,10 +135,10 @@ def _by_digest(samples: Iterator[Sample], media: Media, reading: Reading) -> dic
 
 def _digest(path: Path, media: Media) -> str:
     """Of the file as it was first imported, also if it has been exported since."""
-    content, kept = path.read_bytes(), media.imported(path.stem[:32])
-    if kept.is_file() and kept.read_bytes() == content:
+    original, kept = path.read_bytes(), media.imported(path.stem[:32])
+    if kept.is_file() and kept.read_bytes() == original:
         return kept.stem
-    return hashlib.sha256(content).hexdigest()[:32]
+    return hashlib.sha256(original).hexdigest()[:32]
 
 
 def _one_of(copies: Sequence[Sample], reading: Reading) -> Sample | None:

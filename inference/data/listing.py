@@ -1,6 +1,6 @@
 """The files of a set, and which photo a name in its tables and annotations stands for."""
 
-import os
+import posixpath
 import re
 import unicodedata
 from collections import defaultdict
@@ -69,7 +69,7 @@ class Listing:
         photos of one name, the folders that they share with the name, the file and `labels` decide.
         """
         given, source = given.strip().replace("\\", "/"), PurePosixPath(named_in)
-        for path in map(os.path.normpath, (source.parent / given, given)):
+        for path in (posixpath.normpath(source.parent / given), posixpath.normpath(given)):
             if path in self._photos or self._is_unlisted_photo(path):
                 return [path]
         *folders, name = re.split(r"/|\?d=", _folded(unquote(given)))

@@ -1,6 +1,6 @@
 """Reads YOLO's text files of boxes or outlines, and the list that names their classes."""
 
-import os
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def read_yolo(listing: Listing, notes: Remarks) -> Iterator[Annotation]:
             continue
         text = listing.text(file)
         if _LINE.search(text):
-            nearest = max(lists, key=lambda x: len(os.path.commonpath([x, file])), default="")
+            nearest = max(lists, key=lambda x: len(posixpath.commonpath([x, file])), default="")
             yield _annotation(file, text, lists.get(nearest, {}))
         elif text.strip() and listing.find(file, file):
             notes.add("Not read, as it has no line like a YOLO box", file)

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from sqlite_utils import Database
 
+from bot.content.loader import content
 from bot.retraining import importing
 from bot.retraining.examples import photo_cases
 from bot.retraining.exporting import export_reviewed
@@ -50,6 +51,12 @@ def test_a_preview_stores_nothing_and_unknown_names_wait_for_a_mapping(context, 
     assert learnt(context) == importing.batches(context.settings) == []
     store(files, names={"blight": "Sheath blight", "smut": "skip"})
     assert learnt(context) == [("sheath_blight", 0)]
+
+
+def test_every_problem_that_has_advice_needs_no_new_class(context, store):
+    problems = content().problems
+    store({f"{x.replace('_', ' ').title()}/1.jpg": sets.photo(x) for x in problems})
+    assert len(problems) >= 45 and learnt(context) == [(x, 0) for x in sorted(problems)]
 
 
 def test_importing_again_without_boxes_keeps_them(context, store):
