@@ -27,9 +27,17 @@ def test_a_dotenv_file_as_notepad_saves_it(monkeypatch):
     assert (settings.admins, settings.port, settings.key) == ({1, 22}, 2, None)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"], ids=["PowerShell", "old Notepad"])
-def test_a_dotenv_file_in_another_encoding_says_how_to_save_it(encoding):
-    Path(".env").write_text("PADDYSCAN_DATA=rizière\r\n", encoding)
+@pytest.mark.parametrize(
+    "content",
+    [
+        "PADDYSCAN_PORT=1\r\n".encode("utf-16"),
+        b"PADDYSCAN_PORT=1\n" + "PADDYSCAN_ADMINS=1\r\n".encode("utf-16-le"),
+        "PADDYSCAN_DATA=rizière\r\n".encode("cp1252"),
+    ],
+    ids=["PowerShell >", "PowerShell >>", "old Notepad"],
+)
+def test_a_dotenv_file_in_another_encoding_says_how_to_save_it(content):
+    Path(".env").write_bytes(content)
     with pytest.raises(InputError, match=r"^\.env .* as UTF-8"):
         load_settings()
 

@@ -1,5 +1,6 @@
 """The PADDYSCAN_* settings, from the environment or a `.env` file."""
 
+import io
 import os
 import re
 from datetime import UTC, datetime
@@ -130,13 +131,21 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def load_settings() -> Settings:
+def _dotenv() -> dict[str, str | None]:
     try:
-        given = dotenv_values(".env", encoding="utf-8-sig") | os.environ
-    except UnicodeDecodeError:
-        raise InputError(".env is not UTF-8 text. Save it again as UTF-8.") from None
+        text = Path(".env").read_text("utf-8-sig", errors="replace")
+    except (FileNotFoundError, IsADirectoryError):
+        return {}
     except OSError as error:
         raise InputError(f"Cannot read .env: {error.strerror}.") from None
+    # PowerShell's `>>` adds UTF-16 lines, which pass for UTF-8 that is full of NULs.
+    if "\N{REPLACEMENT CHARACTER}" in text or "\0" in text:
+        raise InputError(".env is not UTF-8 text. Save it again as UTF-8.")
+    return dotenv_values(stream=io.StringIO(text))
+
+
+def load_settings() -> Settings:
+    given = _dotenv() | os.environ
     ours = {
         name.removeprefix(PREFIX).lower(): value.strip()
         for name, value in given.items()
