@@ -30,26 +30,29 @@ class Listing:
     def __init__(self, folder: Path, confined: bool) -> None:
         """A `confined` set, such as an upload, may not name files outside its folder."""
         self.folder, self._confined = folder, confined
-        self.photos: list[str] = []
+        self._root = f"{folder.absolute().as_posix()}/"
+        self.photos: dict[str, None] = {}
+        """An ordered set."""
         self.texts: list[str] = []
         self.others: list[str] = []
-        for path in visible_files(folder):
-            name, ending = path.relative_to(folder).as_posix(), path.suffix.lower()
-            if _TEXT_ENDINGS.fullmatch(ending):
-                self.texts.append(name)
-            elif _is_photo(path) and not _MASK_FOLDERS.search(name):
-                self.photos.append(name)
-            else:
-                self.others.append(name)
-        self._photos = frozenset(self.photos)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for name in self.photos:
-            folded = PurePosixPath(_folded(name))
-            self._by_name[folded.name].append(name)
-            self._by_stem[folded.stem].append(name)
-        parents = {name.rpartition("/")[0] for name in self.photos}
-        self._photo_folders = _telling(x for parent in parents for x in parent.split("/"))
+        self._photo_folders: set[str] = set()
+        for path in visible_files(folder):
+            name = path.relative_to(folder).as_posix()
+            if _TEXT_ENDINGS.fullmatch(path.suffix.lower()):
+                self.texts.append(name)
+            elif _is_photo(path) and not _MASK_FOLDERS.search(name):
+                self._add_photo(name)
+            else:
+                self.others.append(name)
+
+    def admit(self, given: str, named_in: str) -> None:
+        """A table may also name a photo outside the folder, or behind a link."""
+        name = self._paths(given, named_in)[0]
+        with suppress(OSError):  # The name is too long for a file.
+            if not self._confined and name not in self.photos and (self.folder / name).is_file():
+                self._add_photo(name)
 
     def texts_ending(self, *endings: str) -> list[str]:
         return [name for name in self.texts if name.lower().endswith(endings)]
@@ -60,7 +63,7 @@ class Listing:
         best = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=encodings).best()
         if best is None:
             raise InputError(f"{name} is not text that I can read. Save it as UTF-8.")
-        return str(best)
+        return unicodedata.normalize("NFC", str(best))
 
     def find(self, given: str, named_in: str, labels: Collection[str] = ()) -> list[str]:
         """The photos that best fit a name which the file `named_in` gives: one, if all is well.
@@ -68,11 +71,11 @@ class Listing:
         Tools write backslashes, a server's path, a URL, or no folder or ending at all. Among
         photos of one name, the folders that they share with the name, the file and `labels` decide.
         """
-        given, source = given.strip().replace("\\", "/"), PurePosixPath(named_in)
-        for path in (posixpath.normpath(source.parent / given), posixpath.normpath(given)):
-            if path in self._photos or self._is_unlisted_photo(path):
+        for path in self._paths(given, named_in):
+            if path in self.photos:
                 return [path]
-        *folders, name = re.split(r"/|\?d=", _folded(unquote(given)))
+        source = PurePosixPath(named_in)
+        *folders, name = re.split(r"[/\\]|\?d=", _folded(unquote(given.strip())))
         # "hispa/1.jpg" is missing, and is not "tungro/1.jpg", if there is a folder "hispa".
         needed = _telling(folders) & self._photo_folders
         hints = _spellings([*folders, *source.parent.parts, source.stem, *labels])
@@ -84,13 +87,18 @@ class Listing:
         best = max(fits.values(), default=None)
         return [photo for photo, fit in fits.items() if fit == best]
 
-    def _is_unlisted_photo(self, name: str) -> bool:
-        """One outside the folder, or behind a link."""
-        if self._confined or _TEXT_ENDINGS.fullmatch(PurePosixPath(name).suffix.lower()):
-            return False
-        with suppress(OSError):  # The name is too long for a file.
-            return (self.folder / name).is_file()
-        return False
+    def _paths(self, given: str, named_in: str) -> list[str]:
+        """The name taken as a path from the file that gives it, and from the set's folder."""
+        given = given.strip().replace("\\", "/")
+        paths = posixpath.join(posixpath.dirname(named_in), given), given
+        return [posixpath.normpath(path).removeprefix(self._root) for path in paths]
+
+    def _add_photo(self, name: str) -> None:
+        folded = PurePosixPath(_folded(name))
+        self.photos[name] = None
+        self._by_name[folded.name].append(name)
+        self._by_stem[folded.stem].append(name)
+        self._photo_folders |= _telling(folded.parent.parts)
 
     def _called(self, name: str) -> list[str]:
         for spelling in (name, _UPLOAD_PREFIX.sub("", name)):

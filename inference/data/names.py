@@ -1,6 +1,7 @@
 """What the names of classes, splits and folders in other people's data mean."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 
@@ -93,4 +94,4 @@ def _is_filler(word: str) -> bool:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name.lower())
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).lower())

@@ -1,6 +1,7 @@
 """Joins what a set's tables, annotations and folders say into one sample for each photo."""
 
 import hashlib
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -60,9 +61,7 @@ class _Reader:
         self._listing, self._names = listing, names
         self._stated = Statements(listing, self.notes, self.problems)
         own_table = self._stated.has_own_table
-        self._photos = list(self._stated.rows)
-        if not own_table:
-            self._photos = list(dict.fromkeys([*listing.photos, *self._photos]))
+        self._photos = list(self._stated.rows if own_table else listing.photos)
         self._folders = {} if own_table else self._label_folders()
         self._splits = {} if own_table else self._stated_splits()
         self._shapes = self._shapes_of_boxed()
@@ -86,22 +85,22 @@ class _Reader:
         return samples
 
     def _label_folders(self) -> dict[str, str]:
-        """Beside tables or boxes, folders such as "batch 1" are no labels, unless some are."""
-        folders = folder_labels(self._listing.photos, self._names, self.notes)
-        stated = [x for rows in self._stated.rows.values() for row in rows for x in row.labels]
-        stated += [x for xs in self._stated.annotations.values() for x, _ in xs[0].boxes]
-        classes = set(map(canonical_label, set(stated)))
-        if classes and not any(
-            self._names.known(x) or canonical_label(x) in classes for x in set(folders.values())
-        ):
-            return {}
-        return folders
+        photos, files = list(self._listing.photos), self._stated.files()
+        if not files:
+            return folder_labels(photos, self._names, self.notes)
+        # The folder around both the photos and their labels names the set, even if it is "Blast".
+        around = posixpath.commonpath([posixpath.join("/", x) for x in (*photos, *files.values())])
+        inner = {posixpath.relpath(posixpath.join("/", x), around): x for x in photos}
+        folders = folder_labels(inner, self._names, self.notes)
+        # Folders such as "batch 1" are no labels, unless some of them are.
+        classes = set(map(canonical_label, self._stated.class_names()))
+        if any(self._names.known(x) or canonical_label(x) in classes for x in {*folders.values()}):
+            return {inner[name]: folder for name, folder in folders.items()}
+        return {}
 
     def _stated_splits(self) -> dict[str, str]:
         """A file such as test.csv or instances_val.json names the split of its photos."""
-        files = {photo: xs[0].file for photo, xs in self._stated.annotations.items()}
-        files |= {photo: rows[0].table for photo, rows in self._stated.rows.items()}
-        listed = listed_splits(self._listing)
+        files, listed = self._stated.files(), listed_splits(self._listing)
         return {
             x: split_of(x) or listed.get(x) or split_named(PurePosixPath(files.get(x, "")).stem)
             for x in self._photos

@@ -37,8 +37,18 @@ class Statements:
                     notes.add("Not read, as it is not COCO, LabelMe, Pascal VOC or CVAT", file)
         self._add_annotations([x for x in annotations if x.boxes])
 
+    def files(self) -> dict[str, str]:
+        """The file that labels each photo."""
+        boxed = {photo: annotations[0].file for photo, annotations in self.annotations.items()}
+        return boxed | {photo: rows[0].table for photo, rows in self.rows.items()}
+
+    def class_names(self) -> set[str]:
+        of_rows = {name for rows in self.rows.values() for row in rows for name in row.labels}
+        return of_rows | {name for xs in self.annotations.values() for name, _ in xs[0].boxes}
+
     def _add_rows(self, rows: Sequence[Row]) -> None:
         for row in rows:
+            self._listing.admit(row.file, row.table)
             try:
                 self.rows[self._photo([row.file], row.table, row.labels)].append(row)
             except InputError as error:

@@ -87,21 +87,27 @@ def _table(file: str, header: list[str], lines: Iterator[tuple[int, list[str]]])
         row, place = defaultdict(str, zip(columns, cells, strict=False)), f"{file}, line {line}"
         if cells == header:
             continue
+        labels: tuple[str, ...] = (row["label"] or UNLABELLED,)
+        if row["split"] and not split_named(row["split"]):
+            raise InputError(f"{place}: the split {row['split']!r} is not train, val or test.")
         if "label" not in columns:  # Roboflow's _classes.csv has a column of 0 and 1 for each.
-            marked = (name for name, cell in zip(header, cells, strict=False) if cell == "1")
-            labels = tuple(name for name in marked if name != "Unlabeled")
-            table.rows.append(Row(file, line, row["file"], labels or (UNLABELLED,)))
-        elif set(_CORNERS) <= set(columns) and row["xmin"]:
+            with parsing(place, "a row of 0 and 1"):
+                marks = zip(header, columns, cells, strict=False)
+                marked = [name for name, x, cell in marks if x != "file" and _number(cell or "0")]
+            labels = tuple(name for name in marked if name != "Unlabeled") or (UNLABELLED,)
+        elif row["xmin"]:
             with parsing(place, "a box"):
-                left, top, right, bottom = (float(row[x]) for x in _CORNERS)
+                left, top, right, bottom = (_number(row[x]) for x in _CORNERS)
                 size = stated_size(row["width"], row["height"])
             box = row["label"], (left, top, right, bottom)
             table.annotations.append(Annotation(file, (row["file"],), size, [box]))
+            labels = (UNLABELLED,)  # The label is the box's.
         elif is_own_table(file) and not row["label"]:
             raise InputError(f"{place}: the label is empty.")
-        elif row["split"] and not split_named(row["split"]):
-            raise InputError(f"{place}: the split {row['split']!r} is not train, val or test.")
-        else:
-            details = split_named(row["split"]), row["source"], row["group"], row["symptom"]
-            table.rows.append(Row(file, line, row["file"], (row["label"] or UNLABELLED,), *details))
+        details = split_named(row["split"]), row["source"], row["group"], row["symptom"]
+        table.rows.append(Row(file, line, row["file"], labels, *details))
     return table
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", "."))

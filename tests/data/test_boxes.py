@@ -45,6 +45,15 @@ def test_boxes_are_never_given_to_another_photo(reading, name, cause):
     assert read.problems.lines() == [f"Boxes left out (1): boxes.json: {cause}"]
 
 
+@pytest.mark.parametrize("folder", ["set", "originals"])
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_path_that_exists_on_this_machine_too(reading, tmp_path, folder, listed):
+    path = str(sets.write(tmp_path / folder, "hispa/1.jpg") / "hispa/1.jpg")
+    table = {"photos.csv": f"file,label\n{tmp_path}/set/hispa/1.jpg,hispa"} if listed else {}
+    read = reading("hispa/1.jpg", files={"boxes.json": coco((path, "hispa"))} | table)
+    assert [(x.name, len(x.boxes)) for x in read.samples] == [("hispa/1.jpg", 1)]
+
+
 def test_splits_may_number_their_photos_alike(reading):
     files = {"classes.txt": "hispa\ntungro"}
     files |= {"labels/train/1.txt": f"0 {sets.YOLO}", "labels/val/1.txt": f"1 {sets.YOLO}"}

@@ -66,6 +66,11 @@ BOXED = {
         },
         "test",
     ),
+    "a table of boxes with splits": (
+        "a.jpg",
+        {"photos.csv": "file;label;xmin;ymin;xmax;ymax;split\na.jpg;hispa;20,0;20;60;30;test"},
+        "test",
+    ),
     "LabelMe": ("a.jpg", {"a.json": {"imagePath": "..\\a.jpg", "shapes": [LABELME]}}, ""),
     "CVAT's boxes": (
         "images/a.jpg",
@@ -84,7 +89,7 @@ BOXED = {
 }
 
 
-@pytest.mark.parametrize("wrapper", ["", "export 3/rice.v1i/"])
+@pytest.mark.parametrize("wrapper", ["", "export 3/Rice blast/"])
 @pytest.mark.parametrize("tool", BOXED)
 def test_every_tools_export_gives_the_same_box(reading, tool, wrapper):
     photo, files, split = BOXED[tool]

@@ -72,7 +72,7 @@ def test_a_bad_table_names_its_fault(folder, table, cause):
 def test_roboflows_table_of_classes(reading):
     table = (
         "filename, Blast, Healthy, Unlabeled\n"
-        "a_jpg.rf.1.jpg, 1, 0, 0\na_jpg.rf.2.jpg, 1, 0, 0\nb.jpg, 0, 1, 0\n"
+        "a_jpg.rf.1.jpg, 1, 0, 0\na_jpg.rf.2.jpg, 1, 0, 0\nb.jpg, 0.0, 1.0, 0.0\n"
         "both.jpg, 1, 1, 0\nnone.jpg, 0, 0, 1\n"
     )
     photos = [f"valid/{line.split(',')[0]}" for line in table.splitlines()[1:]]
