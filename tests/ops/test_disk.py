@@ -7,9 +7,11 @@ import aiohttp
 import pytest
 
 from bot.retraining import examples
+from bot.server import watchdog
 from bot.server.retention import trim_media
 from tests.support import toys
-from tests.support.chat import photo_result, words
+from tests.support.bot_api import Person
+from tests.support.chat import ADMIN, photo_result, words
 from tests.support.processes import query
 
 
@@ -84,3 +86,29 @@ async def test_a_case_whose_pictures_are_gone_still_works(server, rina):
     await rina.reads()
     assert (await rina.shows(toys.photo("brown_spot", 1001))).text.startswith("Brown spot")
     assert query(server.service.settings.data, "SELECT case_id FROM scans") == [(1,), (1,)]
+
+
+async def test_admins_hear_of_a_full_disk_though_nothing_can_be_stored(
+    serve, api, small_disk, monkeypatch
+):
+    monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.05)
+    admin = Person(api, ADMIN)
+    async with serve(data=small_disk):
+        await admin.says("/help")
+        fill(small_disk)
+        assert "No space left" in (await admin.reads()).text
+        (small_disk / "filler").unlink()
+        assert "answered again" in (await admin.reads()).text
+
+
+async def test_a_job_waits_for_a_read_only_media_folder(serve, api, rina, small_disk, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/media").symlink_to(small_disk)
+    async with serve():
+        await rina.shows(toys.photo("healthy"))
+        subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+        rina.upload(toys.photo("brown_spot"))
+        assert "Read-only" in (await Person(api, ADMIN).reads()).text
+        assert not rina.unread()
+        subprocess.run(["mount", "-o", "remount,rw", small_disk], check=True)
+        assert "Brown spot" in (await rina.reads()).text

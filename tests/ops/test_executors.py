@@ -11,12 +11,7 @@ from inference.errors import MediaError
 from inference.media.kinds import kind_of
 from tests.support import toys
 from tests.support.shared import SHARED, needs_shared
-
-
-async def until(condition):
-    async with asyncio.timeout(180):
-        while not condition():
-            await asyncio.sleep(0.005)
+from tests.support.waiting import until
 
 
 @pytest.fixture
