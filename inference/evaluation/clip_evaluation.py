@@ -131,9 +131,6 @@ def _sections(figures: dict[str, Any]) -> list[Section]:
                 "Clips", "Each physical lesion counts once.", table(totals | clips["by_class"])
             ),
             Section("About the clips", rows=listing(rest)),
-            Section(
-                "Confusion, as a percentage of each row",
-                chart=confusion_chart(**clips["confusion"]),
-            ),
+            Section("Confusion", chart=confusion_chart(**clips["confusion"])),
         ]
     return sections

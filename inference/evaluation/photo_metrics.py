@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix, f1_score
 
 from inference.data.dataset import Sample
 from inference.intervals import wilson
@@ -40,7 +41,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     rice = [x for x in outcomes if x.sample.label != NOT_RICE]
     return {
         "photos": len(rice),
-        **_resampled(rice),
+        **_bootstrapped(rice),
         "share_diagnosed": share([x.diagnosed for x in rice]),
         "diagnoses_right": share([x.right for x in rice if x.diagnosed]),
     }
@@ -65,27 +66,26 @@ def safety(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 
 def by_class(rice: Sequence[Outcome]) -> dict[str, dict[str, Any]]:
+    labels = sorted({x.sample.label for x in rice})
+    f1_scores = f1_score(*_true_and_predicted(rice), labels=labels, average=None)
     figures = {}
-    for label in sorted({x.sample.label for x in rice}):
+    for label, f1 in zip(labels, f1_scores, strict=True):
         true = [x for x in rice if x.sample.label == label]
-        said = [x for x in rice if x.opinion.label == label]
         figures[label] = {
             "photos": len(true),
             "recall": share([x.right for x in true]),
-            "precision": share([x.right for x in said]),
-            "f1": 2 * sum(x.right for x in true) / (len(true) + len(said)),
+            "precision": share([x.right for x in rice if x.opinion.label == label]),
+            "f1": float(f1),
             "share_diagnosed": share([x.diagnosed for x in true])["value"],
         }
     return figures
 
 
-def confusion(rice: Sequence[Outcome]) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    """The labels, each outcome's cell in the flattened matrix, and the matrix."""
-    labels = sorted({x.sample.label for x in rice} | {x.opinion.label for x in rice})
-    cells = np.array(
-        [labels.index(x.sample.label) * len(labels) + labels.index(x.opinion.label) for x in rice]
-    )
-    return labels, cells, np.bincount(cells, minlength=len(labels) ** 2).reshape(len(labels), -1)
+def confusion(rice: Sequence[Outcome]) -> tuple[list[str], NDArray[np.int64]]:
+    """The labels, and the matrix with a row for each true label."""
+    true, predicted = _true_and_predicted(rice)
+    labels = sorted({*true.tolist(), *predicted.tolist()})
+    return labels, confusion_matrix(true, predicted, labels=labels)
 
 
 def calibration(rice: Sequence[Outcome]) -> dict[str, Any]:
@@ -103,26 +103,29 @@ def calibration(rice: Sequence[Outcome]) -> dict[str, Any]:
     }
 
 
-def _resampled(rice: Sequence[Outcome]) -> dict[str, Any]:
-    """Intervals come from redrawing whole scenes, as shots of one scene fail together."""
+def _bootstrapped(rice: Sequence[Outcome]) -> dict[str, Any]:
+    """Accuracy and macro-F1. Whole scenes are resampled, as shots of one scene fail together."""
     if not rice:
         return {}
-    labels, cells, matrix = confusion(rice)
-    groups = np.unique([x.sample.group for x in rice], return_inverse=True)[1]
-    count = groups.max() + 1
+    # Class numbers, which scikit-learn compares many times faster than names.
+    true, predicted = np.unique(_true_and_predicted(rice), return_inverse=True)[1].reshape(2, -1)
+    scenes = np.unique([x.sample.group for x in rice], return_inverse=True)[1]
+    count = scenes.max() + 1
+
+    def scores(weights: NDArray[Any]) -> tuple[float, float]:
+        present = np.unique(true[weights > 0])
+        f1 = f1_score(true, predicted, labels=present, average="macro", sample_weight=weights)
+        return float(np.average(true == predicted, weights=weights)), float(f1)
+
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    redrawn = (np.bincount(cells, x[groups], matrix.size).reshape(len(labels), -1) for x in draws)
-    intervals = np.percentile([_accuracy_and_f1(x) for x in redrawn], (2.5, 97.5), axis=0).T
+    intervals = np.percentile([scores(x[scenes]) for x in draws], (2.5, 97.5), axis=0).T
     return {
         name: {"value": value, "interval": interval.tolist()}
         for name, value, interval in zip(
-            ("accuracy", "macro_f1"), _accuracy_and_f1(matrix), intervals, strict=True
+            ("accuracy", "macro_f1"), scores(np.ones(len(rice))), intervals, strict=True
         )
     }
 
 
-def _accuracy_and_f1(matrix: NDArray[Any]) -> tuple[float, float]:
-    true, said, hits = matrix.sum(1), matrix.sum(0), matrix.diagonal()
-    return float(hits.sum() / true.sum()), float(
-        (2 * hits[true > 0] / (true + said)[true > 0]).mean()
-    )
+def _true_and_predicted(rice: Sequence[Outcome]) -> NDArray[np.str_]:
+    return np.array([(x.sample.label, x.opinion.label) for x in rice]).T

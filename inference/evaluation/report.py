@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
+
+from inference.media.confusion import draw_confusion
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,8 @@ def line_chart(
 
 
 def confusion_chart(labels: Sequence[str], counts: Sequence[Sequence[int]]) -> str:
-    shares = np.array(counts) / np.maximum(np.sum(counts, axis=1, keepdims=True), 1)
     figure = Figure((9, 8), layout="constrained")
-    axes = figure.subplots()
-    axes.imshow(shares, cmap="Greens", vmin=0, vmax=1)
-    axes.set_xticks(range(len(labels)), labels, rotation=60, ha="right")
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlabel="said", ylabel="true")
-    for row, column in zip(*np.nonzero(shares >= 0.01), strict=True):
-        share = shares[row, column]
-        ink = "white" if share > 0.6 else "black"
-        axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=ink, size=8)
+    draw_confusion(figure.subplots(), counts, labels, labels)
     return embedded_figure(figure)
 
 

@@ -137,10 +137,7 @@ def _sections(design: Design, runs: Runs, figures: Mapping[str, Any]) -> list[Se
             confusion_matrix(x.true, x.chances.argmax(1), labels=range(len(classes))) for x in its
         )
         sections += [
-            Section(
-                f"{name}: confusion, as a percentage of each row",
-                chart=confusion_chart(classes, counts),
-            ),
+            Section(f"{name}: confusion, over all runs", chart=confusion_chart(classes, counts)),
             Section(
                 f"{name}: Grad-CAM of the worst and best photo",
                 pictures=_heat_maps(design, its[0], classes),
