@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from inference.data.dataset import Sample
 from inference.media.photos import read_photo, squeezed
@@ -66,11 +67,17 @@ def _pan(
     side = height + height // 20
     count = int((1 + frames * views_a_frame) * width / side) + 2
     row = np.hstack([squeezed(read_photo(x.path).image, (side, side)) for x in samples[:count]])
-    grain = rng.spawn(1)[0].normal(0, _GRAIN, (2 * height, width, 1)).astype(np.int16).repeat(3, 2)
+    grain = _grain(size, rng.spawn(1)[0]) if grainy else None
     for number in range(frames):
         left = round(number * views_a_frame * width + rng.uniform(0, width / 500))
         top = round((side - height) * (0.5 + 0.4 * np.sin(number / 9)))
         view = np.ascontiguousarray(row[top : top + height, left : left + width])
-        if grainy:
+        if grain is not None:
             view = (view + grain[rng.integers(height) :][:height]).clip(0, 255).astype(np.uint8)
         yield av.VideoFrame.from_ndarray(view, "rgb24").reformat(format="yuv420p")
+
+
+def _grain(size: tuple[int, int], rng: np.random.Generator) -> NDArray[np.int16]:
+    """Twice a frame's height, so that each frame can take another part of it."""
+    width, height = size
+    return rng.normal(0, _GRAIN, (2 * height, width, 1)).astype(np.int16).repeat(3, 2)

@@ -1,16 +1,19 @@
 """The first pass over a clip: key frames in, counted lesions and a verdict out."""
 
+import io
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from inference.labels import HEALTHY
 from inference.media.clips import Clip, Converter
 from inference.models.loaded import Models
 from inference.models.runtime import pictures_at_once
+from inference.pipelines.progress import Progress, no_progress
 from inference.result import ClipResult, Lesion, Opinion, Verdict, ranked
 from inference.tokens import Pixels
 from inference.tracking.key_frames import Candidate, KeyFrameChooser
@@ -32,19 +35,23 @@ class ClipOptions:
 
 
 @dataclass(frozen=True)
-class Watched:
+class ClipAnalysis:
     footage: Footage
     opinions: Sequence[Opinion]
     """The classifier's, one for each key frame."""
     seconds: float
+    key_frame_jpegs: Mapping[int, bytes]
+    """By frame index. Empty unless they were asked for."""
 
 
-def watch(
+def analyse_clip(
     clip: Clip,
     models: Models,
     every: float | None = None,
-    on_key_frame: Callable[[int, float, Pixels], None] = lambda index, seconds, pixels: None,
-) -> Watched:
+    keep_key_frames: bool = False,
+    progress: Progress = no_progress,
+) -> ClipAnalysis:
+    """Decodes the clip once, measuring its motion and running the models on its key frames."""
     chooser = KeyFrameChooser(clip, every)
     to_rgb = Converter(clip, models.detector.input_size(clip.size), "rgb24")
 
@@ -54,28 +61,32 @@ def watch(
         landmarks = Landmarks.of(key.grey)
         return KeyFrame(key.index, boxes, found.scores, key.sharpness, landmarks), opinion
 
-    # Decoding goes on while the models work, but only a little ahead, so that memory stays flat.
     examined: list[Future[tuple[KeyFrame, Opinion]]] = []
-    at_once = pictures_at_once(models.device)
+    at_once, jpegs = pictures_at_once(models.device), {}
     with ThreadPoolExecutor(at_once) as background:
         for key in chooser:
+            # Decoding runs only a little ahead of the models, so that memory stays flat.
             wait(examined[-at_once - 1 : -at_once])
             pixels = np.array(to_rgb(key.frame).to_ndarray(), np.uint8)
-            on_key_frame(key.index, key.seconds, pixels)
             examined.append(background.submit(examine, key, pixels))
+            if keep_key_frames:
+                Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=88)
+                jpegs[key.index] = jpeg.getvalue()
+            progress(min(1, key.seconds / (clip.declared_seconds or key.seconds + 10)))
     keys, opinions = zip(*(future.result() for future in examined), strict=True)
-    return Watched(Footage(chooser.size, chooser.steps, keys), opinions, chooser.seconds)
+    footage = Footage(chooser.size, chooser.steps, keys)
+    return ClipAnalysis(footage, opinions, chooser.seconds, jpegs)
 
 
 def conclude(
-    clip: Clip, watched: Watched, models: Models, threshold: float | None = None
+    clip: Clip, analysis: ClipAnalysis, models: Models, threshold: float | None = None
 ) -> tuple[ClipResult, dict[int, int]]:
-    """The result, and for each disease the id of its clearest lesion with its best frame."""
+    """The result, and the best frame of each disease's clearest lesion, by that lesion's id."""
     card = models.detector.card
-    opinion = _without_lesions(watched.opinions)
+    opinion = _without_lesions(analysis.opinions)
     tracks: list[Track] = []
     if opinion.verdict in ("diagnosis", "unsure"):
-        tracks = track_lesions(watched.footage, card.threshold if threshold is None else threshold)
+        tracks = track_lesions(analysis.footage, card.threshold if threshold is None else threshold)
     if threshold is None:
         tracks = of_clear_diseases(tracks)
     scale = np.tile(clip.size, 2)
@@ -98,9 +109,9 @@ def conclude(
         width=clip.size[0],
         height=clip.size[1],
         model=models.clip_version,
-        frames=len(watched.footage.steps),
-        duration=round(watched.seconds, 3),
-        key_frames=tuple(key.index for key in watched.footage.keys),
+        frames=len(analysis.footage.steps),
+        duration=round(analysis.seconds, 3),
+        key_frames=tuple(key.index for key in analysis.footage.keys),
         lesions=lesions,
     )
     clearest = {x.label: x.id for x in sorted(lesions, key=lambda x: x.score)}

@@ -1,6 +1,6 @@
 """Writes the labelled clip, and the picture with the best view of each finding."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import av
@@ -21,6 +21,7 @@ from inference.media.encoding import write_clip
 from inference.media.lettering import Colour
 from inference.media.overlay import Overlay
 from inference.media.photos import squeezed
+from inference.pipelines.progress import Progress, no_progress
 from inference.result import Box, ClipResult, Lesion
 from inference.tokens import Pixels
 
@@ -32,16 +33,20 @@ def write_labelled_clip(
     size: tuple[int, int],
     quality: dict[str, str],
     words: Words,
-    on_frame: Callable[[int, av.VideoFrame], None] = lambda index, frame: None,
-) -> None:
-    """`on_frame` sees each frame upright and at `size`, before anything is drawn on it."""
+    keep: Collection[int] = (),
+    progress: Progress = no_progress,
+) -> dict[int, Pixels]:
+    """Returns the frames whose indices are in `keep`, at `size` and with nothing drawn on them."""
     convert, legend = Converter(clip, size, "yuv420p"), _legend(result, words)
     line = 2 * max(5, min(size) // 30)
+    kept: dict[int, Pixels] = {}
 
     def labelled() -> Iterator[av.VideoFrame]:
         for index, source in enumerate(clip.frames()):
             frame = convert(source)
-            on_frame(index, frame)
+            if index in keep:
+                kept[index] = np.array(frame.to_ndarray(format="rgb24"), np.uint8)
+            progress(index / result.frames)
             overlay = Overlay(frame)
             for lesion in result.lesions:
                 if index in lesion.boxes:
@@ -52,6 +57,7 @@ def write_labelled_clip(
             yield frame
 
     write_clip(labelled(), path, size, clip.rate, quality)
+    return kept
 
 
 def stills(
