@@ -16,12 +16,13 @@ import torch
 from inference.data.dataset import Sample, read_dataset
 from inference.evaluation.box_metrics import average_precision
 from inference.models.backbone import Backbone
-from inference.models.detector.cnn_backbones import TRUNKS
-from inference.models.detector.model import Detector, build_network
-from inference.models.detector.network import DetectorCard
-from inference.models.runtime import load_tokeniser
-from inference.tokens import DINOV2_SMALL, BackboneSpec
-from inference.training.detector.trainer import ClipRecipe, detections, fit, picture_of, prepared
+from inference.models.detector.cnn_backbones import CNN_WEIGHTS
+from inference.models.runtime import load_extractor
+from inference.research.published_detector import END_TO_END, train_cnn_detector
+from inference.tokens import DINOV2_SMALL
+from inference.training.detector.pseudo_labels import detections
+from inference.training.detector.recipe import DetectorRecipe
+from inference.training.detector.trainer import train_on_views
 from inference.training.views import View
 
 LABELS = ("leaf_blast", "neck_blast", "sheath_blight", "stem_borer")
@@ -30,23 +31,21 @@ CPU = torch.device("cpu")
 
 
 def measure(name: str, pretrained: bool, photos: list[Sample], steps: int, cache: Path) -> None:
-    backbone: BackboneSpec | str = DINOV2_SMALL if name == "dinov2" else name
-    examples = prepared(list(map(View, photos)), backbone, SIDE, CPU, cache)
-    recipe = replace(ClipRecipe.of(backbone), steps=steps, batch=2)
-    depth = picture_of(examples[0], SIDE).shape[-1]
-    card = DetectorCard(labels=LABELS, backbone=backbone, depth=depth, side=SIDE, threshold=0.2)
-    torch.manual_seed(0)
-    network = build_network(card, pretrained)
-    fit(network, card, examples, np.ones(len(photos)), recipe, cache)
-    detector = Detector(card, network)
-    fitted = average_precision(photos, detections(detector, photos, CPU, cache), LABELS)["ap50"]
+    views = list(map(View, photos))
+    recipe = END_TO_END if name in CNN_WEIGHTS else DetectorRecipe()
+    recipe = replace(recipe, steps=steps, batch=2, side=SIDE)
+    if name in CNN_WEIGHTS:
+        detector, weights = train_cnn_detector(views, name, pretrained, recipe, CPU, cache), []
+    else:
+        detector = train_on_views(views, DINOV2_SMALL, recipe, CPU, cache)
+        weights = list(Backbone(DINOV2_SMALL).parameters())
+    weights += detector.network.parameters()
+    found = detections(detector, photos, CPU, cache)
+    fitted = average_precision(photos, found, detector.card.labels)["ap50"]
 
     frame = np.random.default_rng(0).integers(255, size=(*FRAME, 3), dtype=np.uint8)
-    weights, tokenise = list(network.parameters()), None
-    if isinstance(backbone, BackboneSpec):
-        weights += Backbone(backbone).parameters()
-        tokenise = load_tokeniser(backbone, CPU)
-    times = timeit.repeat(lambda: detector.detect(tokenise(frame) if tokenise else frame), number=1)
+    extract = load_extractor(detector.card.backbone, CPU)
+    times = timeit.repeat(lambda: detector.detect(extract(frame)), number=1)
     size = sum(x.numel() for x in weights) / 10**6
     print(
         f"| `{name}` | {fitted:.2f} | {size:.0f} M | {statistics.median(times):.2f} s |", flush=True
@@ -65,7 +64,7 @@ def main(dataset: Path, names: list[str], pretrained: bool, steps: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("dataset", type=Path)
-    parser.add_argument("names", nargs="*", default=["dinov2", *TRUNKS])
+    parser.add_argument("names", nargs="*", default=["dinov2", *CNN_WEIGHTS])
     parser.add_argument("--from-scratch", dest="pretrained", action="store_false")
     parser.add_argument("--steps", type=int, default=200)
     main(**vars(parser.parse_args()))

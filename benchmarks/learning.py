@@ -18,12 +18,12 @@ from bot.retraining.examples import TRUST
 from inference.data.dataset import Sample, read_dataset
 from inference.labels import NOT_RICE
 from inference.models.classifier.model import Classifier
-from inference.models.runtime import pick_device
+from inference.models.devices import pick_device
+from inference.training.classifier.recipe import PhotoRecipe
+from inference.training.classifier.trainer import PhotoTraining
 from inference.training.local.base import Base
 from inference.training.local.classifier import Lesson, Seen
 from inference.training.local.examples import TrainingExample
-from inference.training.photo_trainer import PhotoTraining
-from inference.training.recipe import PhotoRecipe
 from inference.training.token_cache import tokenised
 from inference.training.views import View
 
@@ -63,18 +63,18 @@ def simulate(training: PhotoTraining, source: str) -> None:
     left_out = training.sources_left_out_with(source)
     base = Base(*training.model(left_out))
     card, known = base.classifier.card, training.labels_without(left_out) - {NOT_RICE}
-    there = [x for x in training.samples if x.source == source and x.label in known]
-    home = [
+    local = [x for x in training.samples if x.source == source and x.label in known]
+    in_domain = [
         x
         for x in training.samples
         if x.split == "test" and x.source not in left_out and x.label in known
     ]
     seen: dict[Path, Seen] = {}
     for cached in tokenised(
-        list(map(View, there + home)), card.backbone, card.side, training.device
+        list(map(View, local + in_domain)), card.backbone, card.side, training.device
     ):
-        look = base.classifier.look(cached.tokens())
-        seen[cached.view.sample.path] = look.base_logits, look.descriptor
+        activations = base.classifier.activations(cached.tokens())
+        seen[cached.view.sample.path] = activations.base_logits, activations.descriptor
 
     def judged(model: Classifier, samples: Sequence[Sample]) -> tuple[Flags, Flags]:
         """Whether each is right, and whether it is diagnosed."""
@@ -85,18 +85,18 @@ def simulate(training: PhotoTraining, source: str) -> None:
         return right, np.array([opinion.verdict == "diagnosis" for opinion in opinions])
 
     def report(name: str, outcome: str, model: Classifier) -> None:
-        right, diagnosed = judged(model, [sample for sample in there if sample.split != "train"])
+        right, diagnosed = judged(model, [sample for sample in local if sample.split != "train"])
         diagnoses = f"{(right & diagnosed).sum()} of {diagnosed.sum()} ({diagnosed.mean():.0%})"
-        at_home = judged(model, home)[0].mean()
+        kept = judged(model, in_domain)[0].mean()
         print(
-            f"| {source} | {name} | {outcome} | {right.mean():.3f} | {diagnoses} | {at_home:.3f} |"
+            f"| {source} | {name} | {outcome} | {right.mean():.3f} | {diagnoses} | {kept:.3f} |"
         )
 
     report("none", "", base.classifier)
     pool = [
-        there[x]
-        for x in np.random.default_rng(0).permutation(len(there))
-        if there[x].split == "train"
+        local[x]
+        for x in np.random.default_rng(0).permutation(len(local))
+        if local[x].split == "train"
     ]
     for name, cases in scenarios(pool, card.labels):
         lesson = Lesson(base, cases, [seen[x.path] for x in cases])

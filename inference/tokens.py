@@ -23,3 +23,5 @@ class BackboneSpec(BaseModel, frozen=True, extra="forbid"):
 
 
 DINOV2_SMALL = BackboneSpec(name="vit_small_patch14_dinov2.lvd142m", layers=(4, 8, 11))
+RAW_PIXELS = BackboneSpec(name="pixels", layers=())
+"""For a network with a backbone of its own: its tokens are the pixels' bytes, unchanged."""

@@ -48,7 +48,7 @@ def evaluate_photo(
     from inference.data.dataset import read_dataset
     from inference.evaluation.photo_evaluation import evaluate_left_out, evaluate_photos
     from inference.models.classifier.model import Classifier
-    from inference.models.runtime import pick_device
+    from inference.models.devices import pick_device
 
     device = pick_device(settings.device)
     if leave_out:

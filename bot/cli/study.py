@@ -27,7 +27,7 @@ def study(
     settings = start()
 
     from inference.data.dataset import read_dataset
-    from inference.models.runtime import pick_device
+    from inference.models.devices import pick_device
     from inference.research.study.design import Design
     from inference.research.study.report import run_study
 

@@ -11,7 +11,9 @@ from bot.cli.options import Backbone, Data, Method, ModelOut, Recipe, Side, Step
 from inference.models.registry import Role
 
 if TYPE_CHECKING:
-    from inference.training.photo_trainer import PhotoTraining
+    from bot.config.settings import Settings
+    from inference.tokens import BackboneSpec
+    from inference.training.classifier.trainer import PhotoTraining
 
 
 commands = typer.Typer(
@@ -19,7 +21,7 @@ commands = typer.Typer(
 )
 
 
-class Trunk(StrEnum):
+class DetectorBackbone(StrEnum):
     DINOV2 = "dinov2"
     DCNN = "dcnn"
     VGG16 = "vgg16"
@@ -39,7 +41,7 @@ def train_photo(
     """Train and calibrate the classifier."""
     settings = start()
 
-    from inference.training.photo_trainer import save_photo_model
+    from inference.training.classifier.trainer import save_photo_model
 
     training = photo_training(data, recipe, backbone, side, steps, settings.device)
     save_photo_model(out, *training.model())
@@ -51,8 +53,8 @@ def train_clip(
     data: Data,
     out: ModelOut = Path("clip.safetensors"),
     backbone: Annotated[
-        Trunk, typer.Option(help="All but dinov2 train end to end.")
-    ] = Trunk.DINOV2,
+        DetectorBackbone, typer.Option(help="All but dinov2 train end to end.")
+    ] = DetectorBackbone.DINOV2,
     pretrained: Annotated[
         bool, typer.Option("--pretrained/--from-scratch", help="For VGG and ResNet.")
     ] = True,
@@ -64,22 +66,31 @@ def train_clip(
     settings = start()
 
     from inference.data.dataset import read_dataset
-    from inference.models.classifier.model import PhotoCard
-    from inference.models.model_file import load_bundle
-    from inference.models.runtime import pick_device
-    from inference.tokens import DINOV2_SMALL
-    from inference.training.detector.trainer import ClipRecipe, train_detector
-
-    if backbone == Trunk.DINOV2 and not pretrained:
-        raise typer.BadParameter("dinov2 is frozen, so it cannot be trained from scratch.")
-    # On the classifier's own tuning of DINOv2, one pass over a frame serves both models.
-    theirs = load_bundle(settings.registry.base_path(Role.CLASSIFIER), PhotoCard).card.backbone
-    shared = theirs if theirs.name == DINOV2_SMALL.name else DINOV2_SMALL
-    recipe = ClipRecipe.of(
-        shared if backbone == Trunk.DINOV2 else backbone.value, published_schedule
+    from inference.models.devices import pick_device
+    from inference.research.published_detector import (
+        END_TO_END,
+        PublishedSchedule,
+        train_cnn_detector,
     )
-    recipe = replace(recipe, pretrained=pretrained, **_given(side=side, steps=steps))
-    train_detector(read_dataset(data), recipe, out, pick_device(settings.device))
+    from inference.training.detector.examples import training_views
+    from inference.training.detector.recipe import DetectorRecipe
+    from inference.training.detector.trainer import save_detector, train_detector, train_on_views
+
+    with_cnn = backbone != DetectorBackbone.DINOV2
+    if not with_cnn and not pretrained:
+        raise typer.BadParameter("dinov2 is frozen, so it cannot be trained from scratch.")
+    ours = END_TO_END if with_cnn else DetectorRecipe()
+    recipe = PublishedSchedule() if published_schedule else ours
+    recipe = replace(recipe, **_given(side=side, steps=steps))
+    samples, device = read_dataset(data), pick_device(settings.device)
+    if with_cnn:
+        views = training_views(samples)
+        detector = train_cnn_detector(views, backbone.value, pretrained, recipe, device)
+    elif published_schedule:
+        detector = train_on_views(training_views(samples), _dinov2(settings), recipe, device)
+    else:
+        detector = train_detector(samples, _dinov2(settings), recipe, device)
+    save_detector(out, detector)
     print(f"Wrote {out}. To use it, move it to {settings.models / 'clip.safetensors'}.")
 
 
@@ -92,17 +103,32 @@ def photo_training(
     device: str,
 ) -> "PhotoTraining":
     from inference.data.dataset import read_dataset, read_separated
-    from inference.models.runtime import pick_device
+    from inference.models.devices import pick_device
+    from inference.research.published_classifier import PublishedTraining, published_recipe
     from inference.tokens import BackboneSpec
-    from inference.training import recipe as recipes
-    from inference.training.photo_trainer import PhotoTraining
+    from inference.training.classifier.recipe import FROZEN, PhotoRecipe
+    from inference.training.classifier.trainer import FrozenTraining, PhotoTraining
 
     samples = read_dataset(data)
-    recipe = recipes.preset(method.value, sum(sample.split == "train" for sample in samples))
+    training, recipe = {
+        Method.TUNED: (PhotoTraining, PhotoRecipe()),
+        Method.FROZEN: (FrozenTraining, FROZEN),
+        Method.PUBLISHED: (PublishedTraining, published_recipe(samples)),
+    }[method]
     spec = BackboneSpec(name=backbone, layers=(-1,)) if backbone else None
     changes = _given(backbone=spec, side=side, steps=steps)
     recipe = replace(recipe, separated=tuple(sorted(read_separated(data))), **changes)
-    return PhotoTraining(samples, recipe, pick_device(device))
+    return training(samples, recipe, pick_device(device))
+
+
+def _dinov2(settings: "Settings") -> "BackboneSpec":
+    """The classifier's own tuning of it, so that one pass over a frame serves both models."""
+    from inference.models.classifier.model import PhotoCard
+    from inference.models.model_file import load_bundle
+    from inference.tokens import DINOV2_SMALL
+
+    spec = load_bundle(settings.registry.base_path(Role.CLASSIFIER), PhotoCard).card.backbone
+    return spec if spec.name == DINOV2_SMALL.name else DINOV2_SMALL
 
 
 def _given(**options: Any) -> dict[str, Any]:

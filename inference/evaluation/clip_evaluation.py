@@ -25,7 +25,7 @@ from inference.labels import HEALTHY
 from inference.models.loaded import Models
 from inference.pipelines.clip import scan_clip
 from inference.pipelines.clip_analysis import ClipOptions
-from inference.training.detector.trainer import detections
+from inference.training.detector.pseudo_labels import detections
 
 PHOTOS_A_CLIP = 4
 RETURN_EVERY = 4

@@ -29,7 +29,7 @@ from inference.models.classifier.network import Activations
 from inference.models.runtime import load_extractor
 from inference.tokens import Pixels
 from inference.training.augmentation.camera import defocused, smeared
-from inference.training.photo_trainer import PhotoTraining
+from inference.training.classifier.trainer import PhotoTraining
 from inference.training.token_cache import tokenised
 from inference.training.views import View
 

@@ -81,11 +81,17 @@ def by_class(rice: Sequence[Outcome]) -> dict[str, dict[str, Any]]:
     return figures
 
 
-def confusion(rice: Sequence[Outcome]) -> tuple[list[str], NDArray[np.int64]]:
+def confusion_counts(rice: Sequence[Outcome]) -> dict[str, Any]:
     """The labels, and the matrix with a row for each true label."""
     true, predicted = _true_and_predicted(rice)
     labels = sorted({*true.tolist(), *predicted.tolist()})
-    return labels, confusion_matrix(true, predicted, labels=labels)
+    return {"labels": labels, "counts": confusion_matrix(true, predicted, labels=labels).tolist()}
+
+
+def confusion(rice: Sequence[Outcome]) -> tuple[list[str], None, NDArray[np.int64]]:
+    """The former shape of `confusion_counts`, until its caller has moved."""
+    figures = confusion_counts(rice)
+    return figures["labels"], None, np.array(figures["counts"])
 
 
 def calibration(rice: Sequence[Outcome]) -> dict[str, Any]:

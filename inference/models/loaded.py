@@ -67,11 +67,8 @@ class Models:
         tokens = self._frame_features(pixels, ours)
         activations = self.classifier.activations(tokens)
         opinion = self.classifier.judge(activations, pixels, filmed=True)
-        if isinstance(theirs, str):
-            found = self.detector.detect(pixels)
-        else:
-            tokens = tokens if theirs == ours else self._frame_features(pixels, theirs)
-            found = self.detector.detect(tokens)
+        tokens = tokens if theirs == ours else self._frame_features(pixels, theirs)
+        found = self.detector.detect(tokens)
         if opinion.verdict == "not_rice":
             return opinion, found.none()
         around = self.classifier.around(

@@ -17,7 +17,7 @@ from inference.tokens import BackboneSpec
 
 class ModelCard(BaseModel, frozen=True, extra="forbid"):
     labels: tuple[str, ...]
-    backbone: BackboneSpec | str
+    backbone: BackboneSpec
     learnt_from: frozenset[str] = frozenset()
     """The keys of the local cases that it learnt from."""
 
@@ -36,7 +36,7 @@ class Bundle(Generic[Card]):
 
 
 def save_bundle(path: Path, card: ModelCard, **parts: dict[str, Tensor]) -> None:
-    if isinstance(card.backbone, BackboneSpec) and card.backbone.tuning:
+    if card.backbone.tuning:
         parts["backbone"] = safetensors.torch.load(card.backbone.tuning)
     halved = {
         f"{part}/{name}": (tensor.half() if tensor.is_floating_point() else tensor)
@@ -56,7 +56,7 @@ def load_bundle(path: Path, card_type: type[Card]) -> Bundle[Card]:
         tensors = safetensors.torch.load(path.read_bytes())
     except (OSError, SafetensorError, ValidationError) as error:
         raise InputError(f"{path} is not a paddyscan model of the right kind.") from error
-    if (changes := _part(tensors, "backbone")) and isinstance(card.backbone, BackboneSpec):
+    if changes := _part(tensors, "backbone"):
         tuned = card.backbone.model_copy(update={"tuning": safetensors.torch.save(changes)})
         card = card.model_copy(update={"backbone": tuned})
     return Bundle(card, tensors, version_of(path))

@@ -20,7 +20,7 @@ from joblib import cpu_count
 from inference.files import replacing
 from inference.models import devices
 from inference.models.devices import GPU_BATCH
-from inference.tokens import BackboneSpec, Pixels, Tokens
+from inference.tokens import RAW_PIXELS, BackboneSpec, Pixels, Tokens
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ def cache_name(spec: BackboneSpec) -> str:
 
 def load_extractor(spec: BackboneSpec, device: torch.device, threads: int = 0) -> FeatureExtractor:
     """`threads` is for each call on a CPU; 0 takes every core."""
+    if spec == RAW_PIXELS:
+        return lambda pixels: pixels.view(np.int8)
     if device.type == "cuda":
         return torch_extractor(spec, device)
     return onnx_extractor(spec, threads)

@@ -11,8 +11,8 @@ from PIL import Image
 
 from inference.labels import HEALTHY
 from inference.media.clips import Clip, Converter
+from inference.models.devices import pictures_at_once
 from inference.models.loaded import Models
-from inference.models.runtime import pictures_at_once
 from inference.pipelines.progress import Progress, no_progress
 from inference.result import ClipResult, Lesion, Opinion, Verdict, ranked
 from inference.tokens import Pixels

@@ -1,7 +1,6 @@
 """Lets a killed training go on from where it was. No pickles are written or read."""
 
 import hashlib
-import math
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,7 +33,7 @@ def resumable_steps(
     done = _restore(safetensors.torch.load_file(path), network, optimiser) if path.exists() else 0
     saved = time.monotonic()
     for step in tqdm(range(done, steps), title, steps, initial=done, unit="step", disable=None):
-        # Seeded by step, so that a resumed run is the run that was killed.
+        # Each step has its own seed, so a resumed run ends with the same weights.
         torch.manual_seed(int(digest.hexdigest()[:8], 16) + step)
         yield step
         finished = step + 1 == steps
@@ -46,24 +45,6 @@ def resumable_steps(
             with replacing(path) as draft:
                 safetensors.torch.save_file(tensors | {"done/": torch.tensor(step + 1)}, draft)
             saved = time.monotonic()
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Twice as fast where the processor has bfloat16. Elsewhere it would be far slower."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast(device.type, torch.bfloat16, bool(native))
-
-
-def set_rate(optimiser: torch.optim.Optimizer, *rates: float) -> None:
-    for group, rate in zip(optimiser.param_groups, rates, strict=True):
-        group["lr"] = rate
-
-
-def warm_cosine(step: int, steps: int, warm_share: float) -> float:
-    return min(1, (step + 1) / (warm_share * steps)) * (1 + math.cos(math.pi * step / steps)) / 2
 
 
 def _restore(

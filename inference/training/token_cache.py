@@ -3,7 +3,6 @@
 import hashlib
 import math
 import mmap
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from joblib import cpu_count
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from inference.files import replacing
-from inference.models.runtime import CACHE, cache_name, load_tokeniser
+from inference.models.runtime import CACHE, cache_name, load_extractor
 from inference.tokens import BackboneSpec, Tokens
 from inference.training.views import Boxes, View
 
@@ -32,7 +32,7 @@ class CachedView:
     shape: tuple[int, ...]
 
     def tokens(self) -> Tokens:
-        # Mapped directly, since np.load spends longer on the header than a step on the tokens.
+        # Not np.load, whose parsing of the header would take longer than a training step.
         with self.path.open("rb") as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return np.frombuffer(content, np.int8)[-math.prod(self.shape) :].reshape(self.shape)
@@ -41,20 +41,21 @@ class CachedView:
 def tokenised(
     views: Sequence[View], spec: BackboneSpec, side: int, device: torch.device, cache: Path = CACHE
 ) -> list[CachedView]:
+    """Runs the backbone on those of the views that are not cached yet."""
     folder = cache / "tokens" / f"{cache_name(spec)}.{side}.v{VIEWS_REVISION}"
     paths = [folder / f"{fingerprint(view)}.npy" for view in views]
     missing = {path: view for path, view in zip(paths, views, strict=True) if not path.exists()}
     if missing:
-        tokenise = load_tokeniser(spec, device, threads=1)
+        extract = load_extractor(spec, device, threads=1)
 
         def store(path: Path, view: View) -> None:
             rendering = view.render(side)
             with replacing(path.with_suffix(".npz")) as draft:
                 np.savez(draft, boxes=rendering.boxes, labels=rendering.labels)
             with replacing(path) as draft:
-                np.save(draft, tokenise(rendering.pixels))
+                np.save(draft, extract(rendering.pixels))
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(cpu_count()) as pool:
             stored = pool.map(store, missing, missing.values())
             list(tqdm(stored, "Reading photos", len(missing), unit="view", disable=None))
     shape = np.load(paths[0], mmap_mode="r").shape if paths else ()
@@ -67,6 +68,7 @@ def _opened(view: View, path: Path, shape: tuple[int, ...]) -> CachedView:
 
 
 def fingerprint(view: View) -> str:
+    """Changes whenever the view's photos or boxes do."""
     digest = hashlib.sha256(f"{view.kind} {view.number}".encode())
     for sample in view.samples:
         digest.update(sample.path.read_bytes())

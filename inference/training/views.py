@@ -1,4 +1,4 @@
-"""Seeded variations of the training photos. Each is rendered and tokenised once."""
+"""Views: seeded augmentations of the training photos, whose tokens can therefore be cached."""
 
 import hashlib
 from collections import Counter
@@ -8,19 +8,22 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from inference.data.dataset import Sample
-from inference.labels import NOT_RICE
+from inference.labels import HEALTHY, NOT_RICE
+from inference.media.geometry import area
 from inference.media.photos import read_photo, squeezed
 from inference.tokens import Pixels
-from inference.training.augmentation.camera import reshot
-from inference.training.augmentation.props import drawing
+from inference.training.augmentation.camera import with_camera_effects
+from inference.training.augmentation.cropping import crop_window
+from inference.training.augmentation.synthetic import drawing, plain_background
 
 Boxes = NDArray[np.float32]
 RARE_LABEL = 200
 """A label with fewer training photos than this gets extra views."""
 MIN_VISIBLE_SHARE = 0.25
+"""A box with less than this inside a crop is dropped."""
+SMALLEST_CROP = 0.35
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,10 @@ class Rendering:
 @dataclass(frozen=True)
 class View:
     sample: Sample
-    kind: Literal["whole", "closer", "beside", "drawn"] = "whole"
+    kind: Literal["whole", "cropped", "paired", "drawn"] = "whole"
     number: int = 0
     neighbour: Sample | None = None
-    """For `beside`: the photo that shares the frame."""
+    """For `paired`: the photo that shares the frame."""
 
     @property
     def samples(self) -> tuple[Sample, ...]:
@@ -48,31 +51,33 @@ class View:
             return _cropped(self.sample, np.array([0.0, 0, 1, 1]), (side, side))
         rng = _seeded(self.sample.name, self.kind, self.number)
         if self.kind == "drawn":
-            scene = Rendering(drawing(side, rng), np.empty((0, 4), np.float32), np.empty(0, str))
+            picture = Rendering(drawing(side, rng), np.empty((0, 4), np.float32), np.empty(0, str))
         elif self.neighbour:
-            scene = _beside(self.sample, self.neighbour, side, rng)
+            picture = _paired(self.sample, self.neighbour, side, rng)
         else:
-            scene = _cropped(self.sample, _closer_window(self.sample, rng), (side, side))
-        scene = _turned(scene, rng)
-        pixels = reshot(scene.pixels, rng, blur_chance=0.7 if self.neighbour else 0.3)
-        return Rendering(pixels, scene.boxes, scene.labels)
+            picture = _cropped(self.sample, _upright_window(self.sample, rng), (side, side))
+        picture = _flipped(picture, rng)
+        pixels = with_camera_effects(
+            picture.pixels, rng, blur_chance=0.7 if self.neighbour else 0.3
+        )
+        return Rendering(pixels, picture.boxes, picture.labels)
 
 
 def single_label_views(samples: Sequence[Sample]) -> list[View]:
-    """Views that still show just their photo's label: whole, closer, and beside a healthy plant."""
-    healthy = [sample for sample in samples if sample.label == "healthy"]
+    """Views that still show just their photo's label: whole, cropped, or beside a healthy plant."""
+    healthy = [sample for sample in samples if sample.label == HEALTHY]
     photos_of = Counter(sample.label for sample in samples)
     views = []
     for sample in samples:
-        closer = 1 + bool(sample.boxes) + (photos_of[sample.label] < RARE_LABEL)
-        views += [View(sample), *(View(sample, "closer", number) for number in range(closer))]
+        crops = 1 + bool(sample.boxes) + (photos_of[sample.label] < RARE_LABEL)
+        views += [View(sample), *(View(sample, "cropped", number) for number in range(crops))]
         if sample.boxes and healthy:
             views.append(_with_neighbour(sample, 0, healthy))
     return views
 
 
 def drawn_views(samples: Sequence[Sample]) -> list[View]:
-    """Drawings and bare sheets that stand in for not-rice photos, or these would seem healthy."""
+    """Drawings and bare sheets, labelled not rice. Untrained on them, a model says healthy."""
     return [View(sample, "drawn") for sample in samples if sample.label == NOT_RICE][::3]
 
 
@@ -93,18 +98,14 @@ def _seeded(*parts: object) -> np.random.Generator:
 
 def _with_neighbour(sample: Sample, number: int, choices: Sequence[Sample]) -> View:
     choice = _seeded(sample.name, "neighbour", number).integers(len(choices))
-    return View(sample, "beside", number, choices[int(choice)])
+    return View(sample, "paired", number, choices[int(choice)])
 
 
-def _closer_window(sample: Sample, rng: np.random.Generator) -> NDArray[np.float64]:
-    # Where nobody marked the lesion, a tight crop could cut it away.
-    tightest = 0.35 if sample.boxes else 0.45 if sample.lesion_free else 0.75
-    size = np.minimum(rng.uniform(tightest, 1) * np.exp(rng.uniform(-0.2, 0.2, 2)), 1)
-    corner = rng.uniform(0, 1 - size)
-    if sample.boxes:
-        box = np.array(sample.boxes[rng.integers(len(sample.boxes))].corners).clip(0, 1)
-        size = np.maximum(size, 0.7 * (box[2:] - box[:2]))
-        corner = ((box[:2] + box[2:]) / 2 - size * rng.uniform(0.3, 0.7, 2)).clip(0, 1 - size)
+def _upright_window(sample: Sample, rng: np.random.Generator) -> NDArray[np.float64]:
+    """A random crop's corners. It is not rotated, which would loosen the boxes."""
+    centre, span = crop_window(sample, SMALLEST_CROP, rng)
+    size = np.minimum(span * np.exp(rng.uniform(-0.2, 0.2, 2)), 1)
+    corner = (centre - size / 2).clip(0, 1 - size)
     return np.concatenate([corner, corner + size]).clip(0, 1)
 
 
@@ -115,12 +116,12 @@ def _cropped(sample: Sample, window: NDArray[np.float64], size: tuple[int, int])
     boxes = np.array([box.corners for box in sample.boxes]).reshape(-1, 4)
     boxes = (boxes - np.tile(window[:2], 2)) / np.tile(window[2:] - window[:2], 2)
     inside = boxes.clip(0, 1)
-    keep = _area(inside) > MIN_VISIBLE_SHARE * _area(boxes)
+    keep = area(inside) > MIN_VISIBLE_SHARE * area(boxes)
     labels = np.array([box.label for box in sample.boxes], np.str_)
     return Rendering(squeezed(image, size), inside[keep].astype(np.float32), labels[keep])
 
 
-def _beside(sample: Sample, neighbour: Sample, side: int, rng: np.random.Generator) -> Rendering:
+def _paired(sample: Sample, neighbour: Sample, side: int, rng: np.random.Generator) -> Rendering:
     """The sample, from further away, on the left; a strip of the neighbour on the right."""
     width = round(side * rng.uniform(0.5, 0.8))
     height = min(side, round(width * rng.uniform(1, 1.6)))
@@ -133,9 +134,7 @@ def _beside(sample: Sample, neighbour: Sample, side: int, rng: np.random.Generat
             width,
         ),
     )
-    # Paper, soil or shade fills what the two leave open.
-    paper = (rng.uniform(30, 250) * rng.uniform(0.85, 1, 3)).astype(int)
-    canvas = np.array(Image.new("RGB", (side, side), tuple(paper)))
+    canvas = plain_background(side, rng)
     top = int(rng.integers(side - height + 1))
     boxes = []
     for part, left in parts:
@@ -146,16 +145,12 @@ def _beside(sample: Sample, neighbour: Sample, side: int, rng: np.random.Generat
     return Rendering(canvas, np.concatenate(boxes).astype(np.float32), labels)
 
 
-def _turned(scene: Rendering, rng: np.random.Generator) -> Rendering:
-    pixels, boxes = scene.pixels, scene.boxes.copy()
+def _flipped(picture: Rendering, rng: np.random.Generator) -> Rendering:
+    pixels, boxes = picture.pixels, picture.boxes.copy()
     if rng.random() < 0.4:
         pixels, boxes = pixels.transpose(1, 0, 2), boxes[:, [1, 0, 3, 2]]
     if rng.random() < 0.5:
         pixels, boxes[:, [0, 2]] = pixels[:, ::-1], 1 - boxes[:, [2, 0]]
     if rng.random() < 0.25:
         pixels, boxes[:, [1, 3]] = pixels[::-1], 1 - boxes[:, [3, 1]]
-    return Rendering(np.ascontiguousarray(pixels), boxes, scene.labels)
-
-
-def _area(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+    return Rendering(np.ascontiguousarray(pixels), boxes, picture.labels)

@@ -11,10 +11,11 @@ from inference.models.backbone import Backbone
 from inference.models.loaded import Models
 from inference.models.registry import SHIPPED, ModelPaths
 from inference.pipelines.photo import scan_photo
+from inference.research.published_classifier import PublishedTraining, published_recipe
 from inference.tokens import DINOV2_SMALL, BackboneSpec
-from inference.training.augmentation.scenes import Stage
-from inference.training.photo_trainer import PhotoTraining, save_photo_model
-from inference.training.recipe import preset
+from inference.training.augmentation.augmenter import Augmenter
+from inference.training.classifier.trainer import save_photo_model
+from inference.training.views import View
 
 
 @pytest.mark.parametrize(
@@ -42,20 +43,31 @@ def samples(toy_dataset):
 
 
 @given(seed=st.integers(0, 10**6), number=st.integers(0, 35))
-def test_a_staged_scene_keeps_its_lesion_and_knows_where(samples, seed, number):
+def test_an_augmented_photo_keeps_its_lesion_and_knows_where(samples, seed, number):
     spotted = [sample for sample in samples if sample.label == "brown_spot"]
-    scene = Stage(spotted, 112).scene(spotted[number], np.random.default_rng(seed))
-    red, green, _ = np.moveaxis(scene.pixels.astype(int), -1, 0)
-    assert scene.pixels.shape == (112, 112, 3)
-    assert ((red > 1.15 * green) & (scene.suspect > 127)).sum() > 60
+    picture = Augmenter(spotted, 112)(spotted[number], np.random.default_rng(seed))
+    red, green, _ = np.moveaxis(picture.pixels.astype(int), -1, 0)
+    assert picture.pixels.shape == (112, 112, 3)
+    assert ((red > 1.15 * green) & (picture.symptom_mask > 127)).sum() > 60
+
+
+@given(seed=st.integers(0, 10**6), number=st.integers(0, 35), paired=st.booleans())
+def test_a_views_box_stays_on_its_lesion(samples, seed, number, paired):
+    spotted = [sample for sample in samples if sample.label == "brown_spot"][number]
+    view = View(spotted, "paired", seed, samples[0]) if paired else View(spotted, "cropped", seed)
+    rendering = view.render(112)
+    ((left, top, right, bottom),) = (112 * rendering.boxes).astype(int)
+    red, green, _ = np.moveaxis(rendering.pixels[top:bottom, left:right].astype(int), -1, 0)
+    assert (red > green).mean() > 0.45
 
 
 def test_the_published_recipe_trains_a_classifier_that_scans(samples, tmp_path):
     small = BackboneSpec(name="resnet18.a1_in1k", layers=(-1,))
-    recipe = replace(preset("published", 96), backbone=small, side=96, steps=60, batch=16)
+    recipe = replace(published_recipe(samples), backbone=small, side=96, steps=60, batch=16)
     one_source = [replace(sample, source="north") for sample in samples]
     cpu = torch.device("cpu")
-    save_photo_model(tmp_path / "photo", *PhotoTraining(one_source, recipe, cpu, tmp_path).model())
+    training = PublishedTraining(one_source, recipe, cpu, tmp_path)
+    save_photo_model(tmp_path / "photo", *training.model())
     models = Models(ModelPaths(tmp_path / "photo", SHIPPED / "clip.safetensors"), "cpu")
     unseen = [x for x in samples if x.split == "test" and x.label != "not_rice"]
     said = [scan_photo(models, x.path, tmp_path / "out.jpg").label for x in unseen]

@@ -68,16 +68,13 @@ class PhotoNetwork(nn.Module):
         remembered: int,
         local: int = 0,
         symptom_classes: Sequence[int] = (),
-        earlier: int = 0,
     ) -> None:
         """The heads' first outputs are separate symptoms, each of one of `symptom_classes`.
 
         `depth` is the size of one backbone layer's part of a token.
         """
         super().__init__()
-        for head in heads[len(heads) - earlier :]:
-            head.layer = -2
-        self.depth, self.earlier = depth, sum(head.layer == -2 for head in heads)
+        self.depth = depth
         read = depth * max(-head.layer for head in heads)
         classes = heads[0].classify.out_features - len(symptom_classes)
         self._class_of_output = functional.one_hot(

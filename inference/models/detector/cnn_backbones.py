@@ -1,29 +1,30 @@
-"""The convolutional backbones of Li et al. 2020, for comparison. They train end to end."""
+"""The CNN backbones of Li et al. 2020. A detector that has one holds its weights too."""
 
 import timm
 import torch
 from torch import Tensor, nn
 
-TRUNKS = {
+CNN_WEIGHTS = {
     "dcnn": None,
     "vgg16": "vgg16.tv_in1k",
     "resnet50": "resnet50.a1_in1k",
     "resnet101": "resnet101.a1_in1k",
 }
+"""The ImageNet weights that each can start from."""
 
 
-class Trunk(nn.Module):
-    """Maps uint8 pixels (batch, height, width, 3) to one feature map of stride 16."""
+class CnnBackbone(nn.Module):
+    """Maps RAW_PIXELS tokens (batch, height, width, 3) to one feature map of stride 16."""
 
     anchor_sizes = ((20, 40, 80, 160, 280),)
     pooled_side = 7
     head_width = 1024
 
-    def __init__(self, name: str, pretrained: bool) -> None:
+    def __init__(self, name: str, pretrained: bool = False) -> None:
         super().__init__()
         self._pretrained = pretrained
         self.layers: nn.Module
-        if weights := TRUNKS[name]:
+        if weights := CNN_WEIGHTS[name]:
             stage = 4 if name == "vgg16" else 3
             network = timm.create_model(
                 weights, pretrained, features_only=True, out_indices=[stage]
@@ -32,14 +33,15 @@ class Trunk(nn.Module):
         else:
             self.layers, self.out_channels = _dcnn(), 512
 
-    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+    def forward(self, tokens: Tensor) -> dict[str, Tensor]:
+        pixels = tokens.view(torch.uint8)
         features = self.layers((pixels.permute(0, 3, 1, 2) - 115.0) / 58)
         return {"0": features if torch.is_tensor(features) else features[0]}
 
-    def extent(self, pixels: Tensor) -> tuple[int, int]:
-        return pixels.shape[1], pixels.shape[2]
+    def extent(self, tokens: Tensor) -> tuple[int, int]:
+        return tokens.shape[1], tokens.shape[2]
 
-    def train(self, mode: bool = True) -> "Trunk":
+    def train(self, mode: bool = True) -> "CnnBackbone":
         super().train(mode)
         if self._pretrained:  # Batches this small would spoil its normalisation statistics.
             self.layers.eval()

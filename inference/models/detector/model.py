@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from inference.media.geometry import REPEAT, nesting
 from inference.models.detector.network import DetectorCard, LesionNetwork, TokenPyramid
 from inference.models.model_file import load_bundle
-from inference.tokens import Pixels, Tokens
+from inference.tokens import Tokens
 
 FAINTEST = 0.1
 FRAME_ZOOM = 7 / 6
-"""A frame takes in more than a training photo does, so it is given more pixels."""
+"""A frame shows more of the field than a training photo does, so it is given more pixels."""
 _PATCH_PAIR = 28
+"""Sides are multiples of two patches, so that a wide frame can be split in half."""
 
 
 @dataclass(frozen=True)
@@ -30,35 +31,34 @@ class Detections:
         return Detections(self.boxes[:0], self.scores[:0])
 
     def distinct(self, least: float) -> "Detections":
-        """Those that score this much, less any that is mostly a better one over again."""
+        """Those that score this much, without any that lies mostly inside a better one."""
         best, kept = self.scores.max(1, initial=0), list[int]()
         for row in np.argsort(-best)[: int((best >= least).sum())].tolist():
             if (nesting(self.boxes[row], self.boxes[kept]) < REPEAT).all():
                 kept.append(row)
         return Detections(self.boxes[kept], self.scores[kept])
 
-    def reweighted(self, weights: NDArray[np.float32], belief: NDArray[np.float32]) -> "Detections":
-        """Shift each lesion's score between its classes by `weights`, and scale it by `belief`."""
+    def reweighted(self, weights: NDArray[np.float32], scale: NDArray[np.float32]) -> "Detections":
+        """Shares each lesion's score out again by `weights`, and multiplies it by `scale`."""
         shifted = self.scores * weights + 1e-9
         return Detections(
-            self.boxes, shifted * (belief * self.scores.sum(1) / shifted.sum(1))[:, None]
+            self.boxes, shifted * (scale * self.scores.sum(1) / shifted.sum(1))[:, None]
         )
 
 
-def build_network(card: DetectorCard, pretrained: bool = False) -> LesionNetwork:
-    if isinstance(card.backbone, str):
-        from inference.models.detector.cnn_backbones import (
-            Trunk,  # Needs timm, which is slow to import.
-        )
+def build_network(card: DetectorCard) -> LesionNetwork:
+    if card.cnn:
+        # Imported here, as it needs timm, which is slow to import.
+        from inference.models.detector.cnn_backbones import CnnBackbone
 
-        return LesionNetwork(Trunk(card.backbone, pretrained), len(card.labels))
+        return LesionNetwork(CnnBackbone(card.cnn), len(card.labels))
     return LesionNetwork(TokenPyramid(card.depth), len(card.labels))
 
 
 class Detector:
     def __init__(self, card: DetectorCard, network: LesionNetwork, version: str = "") -> None:
         self.card, self.network, self.version = card, network.eval(), version
-        self._device = next(network.parameters()).device
+        self.device = next(network.parameters()).device
 
     @classmethod
     def load(cls, path: Path, device: torch.device) -> "Detector":
@@ -73,8 +73,7 @@ class Detector:
         width, height = (_PATCH_PAIR * max(2, round(side * scale)) for side in size)
         return width, height
 
-    def detect(self, picture: Tokens | Pixels, least: float = FAINTEST) -> Detections:
-        """`picture` is tokens, or pixels for a model that has its own trunk."""
+    def detect(self, tokens: Tokens, least: float = FAINTEST) -> Detections:
         with torch.inference_mode():
-            boxes, scores = self.network.find(torch.tensor(picture, device=self._device), least)
+            boxes, scores = self.network.find(torch.tensor(tokens, device=self.device), least)
         return Detections(boxes.cpu().numpy(), scores.cpu().numpy())

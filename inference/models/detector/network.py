@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import torch
+from pydantic import model_validator
 from torch import Tensor, nn
 from torchvision.models.detection import FasterRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
@@ -11,23 +12,31 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import MultiScaleRoIAlign, nms
 
 from inference.models.model_file import ModelCard
-from inference.tokens import TOKEN_SCALE, BackboneSpec
+from inference.tokens import RAW_PIXELS, TOKEN_SCALE
 
 CELL = 16
 """Inside the network a token is this wide, as torchvision expects strides to be powers of two."""
-_SHAPES = (0.2, 0.45, 1.0, 2.2, 5.0)
+_ASPECT_RATIOS = (0.2, 0.45, 1.0, 2.2, 5.0)
 _SAME_LESION_IOU = 0.4
 
 
 class DetectorCard(ModelCard, frozen=True, extra="forbid"):
     kind: Literal["clip"] = "clip"
-    backbone: BackboneSpec | str
-    """A frozen backbone whose tokens are read, or the name of a trunk that is in the file."""
+    cnn: str | None = None
+    """The name of a CNN backbone that is part of the network. `backbone` is then RAW_PIXELS."""
     depth: int
     side: int
     """It was trained on squares of this side."""
     threshold: float
     """Lesions that score lower are not reported."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_0_3(cls, card: Any) -> Any:
+        """That version wrote a CNN's name in the place of `backbone`."""
+        if isinstance(card, dict) and isinstance(name := card.get("backbone"), str):
+            return card | {"backbone": RAW_PIXELS, "cnn": name}
+        return card
 
 
 class TokenPyramid(nn.Module):
@@ -67,14 +76,14 @@ class TokenPyramid(nn.Module):
 
 
 class LesionNetwork(FasterRCNN):  # type: ignore[misc]
-    """Takes a batch that its trunk understands. Boxes are shares of the picture's sides."""
+    """Takes a batch of tokens. Boxes are shares of the picture's sides."""
 
-    def __init__(self, trunk: Any, classes: int) -> None:
-        sizes, side = trunk.anchor_sizes, trunk.pooled_side
+    def __init__(self, backbone: Any, classes: int) -> None:
+        sizes, side = backbone.anchor_sizes, backbone.pooled_side
         levels = [str(number) for number in range(len(sizes))]
         super().__init__(
-            trunk,
-            rpn_anchor_generator=AnchorGenerator(sizes, (_SHAPES,) * len(sizes)),
+            backbone,
+            rpn_anchor_generator=AnchorGenerator(sizes, (_ASPECT_RATIOS,) * len(sizes)),
             rpn_pre_nms_top_n_train=200,
             rpn_post_nms_top_n_train=200,
             rpn_pre_nms_top_n_test=200,
@@ -82,8 +91,8 @@ class LesionNetwork(FasterRCNN):  # type: ignore[misc]
             rpn_fg_iou_thresh=0.6,
             rpn_batch_size_per_image=128,
             box_roi_pool=MultiScaleRoIAlign(levels, side, 2, canonical_scale=96),
-            box_head=TwoMLPHead(trunk.out_channels * side**2, trunk.head_width),
-            box_predictor=FastRCNNPredictor(trunk.head_width, classes + 1),
+            box_head=TwoMLPHead(backbone.out_channels * side**2, backbone.head_width),
+            box_predictor=FastRCNNPredictor(backbone.head_width, classes + 1),
             box_batch_size_per_image=48,
             box_positive_fraction=0.33,
         )
@@ -92,7 +101,7 @@ class LesionNetwork(FasterRCNN):  # type: ignore[misc]
             part.register_forward_hook(lambda _part, _inputs, outputs: _as_float(outputs))
 
     def loss(self, batch: Tensor, boxes: list[Tensor], classes: list[Tensor]) -> Tensor:
-        features, images, scale = self._look(batch)
+        features, images, scale = self._features(batch)
         targets = [
             {"boxes": shares * scale, "labels": numbers + 1}
             for shares, numbers in zip(boxes, classes, strict=True)
@@ -101,9 +110,9 @@ class LesionNetwork(FasterRCNN):  # type: ignore[misc]
         _, box_losses = self.roi_heads(features, proposals, images.image_sizes, targets)
         return torch.stack([*proposal_losses.values(), *box_losses.values()]).sum()
 
-    def find(self, picture: Tensor, least: float) -> tuple[Tensor, Tensor]:
-        """One box for each lesion, with a score for every class, so that sightings can vote."""
-        features, images, scale = self._look(picture[None])
+    def find(self, tokens: Tensor, least: float) -> tuple[Tensor, Tensor]:
+        """One box for each lesion, with a score for every class, so that frames can be averaged."""
+        features, images, scale = self._features(tokens[None])
         proposals, _ = self.rpn(images, features)
         heads = self.roi_heads
         pooled = heads.box_roi_pool(features, proposals, images.image_sizes)
@@ -116,7 +125,7 @@ class LesionNetwork(FasterRCNN):  # type: ignore[misc]
         kept = kept[(scores[kept].sum(1) >= least) & solid]
         return boxes[kept], scores[kept]
 
-    def _look(self, batch: Tensor) -> tuple[dict[str, Tensor], ImageList, Tensor]:
+    def _features(self, batch: Tensor) -> tuple[dict[str, Tensor], ImageList, Tensor]:
         height, width = self.backbone.extent(batch)
         shape = torch.empty(len(batch), 0, height, width)
         scale = torch.tensor([width, height] * 2, device=batch.device)

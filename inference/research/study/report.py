@@ -24,7 +24,7 @@ from inference.research.study import statistics
 from inference.research.study.design import CONFIGURATIONS, Design
 from inference.research.study.runs import Run, run
 from inference.tokens import BackboneSpec
-from inference.training.recipe import PhotoRecipe
+from inference.training.classifier.recipe import PhotoRecipe
 from inference.training.views import View
 
 # NASNet-Large stands in for NASNetMobile, which timm lacks.

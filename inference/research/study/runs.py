@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 from torch.nn import functional
 
-from inference.models.classifier.head import Head
+from inference.models.classifier.head import Head, PoolingHead
 from inference.research.study.design import Design
 from inference.tokens import BackboneSpec
-from inference.training.head_trainer import HeadTrainer
-from inference.training.recipe import FROZEN
+from inference.training.classifier.head_trainer import HeadTrainer
+from inference.training.classifier.recipe import FROZEN
 from inference.training.token_cache import tokenised
 from inference.training.views import View
 
@@ -28,19 +28,24 @@ class Run:
     accuracies: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     heat_maps: dict[int, NDArray[np.float32]] = field(default_factory=dict)
-    """Grad-CAM for the class that was said, by validation photo."""
+    """Grad-CAM for the class that was predicted, by validation photo."""
+
+    def add_epoch(self, logits: torch.Tensor) -> None:
+        self.chances = logits.softmax(1).numpy()
+        self.accuracies.append(float((self.chances.argmax(1) == self.true).mean()))
+        self.losses.append(float(functional.cross_entropy(logits, torch.from_numpy(self.true))))
 
     def merged(self, others: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """True and said classes with the symptoms as one, which makes A comparable with B and C."""
+        """True and predicted classes with the symptoms as one, so A compares with B and C."""
         summed = np.column_stack([self.chances[:, :others], self.chances[:, others:].sum(1)])
         return self.true.clip(max=others), summed.argmax(1)
 
     def figures(self, others: int) -> dict[str, float]:
-        true, said = self.merged(others)
+        true, predicted = self.merged(others)
         return {
             "accuracy_as_trained": self.accuracies[-1],
-            "accuracy_merged": float((true == said).mean()),
-            "f1_of_the_symptoms_merged": float(f1_score(true == others, said == others)),
+            "accuracy_merged": float((true == predicted).mean()),
+            "f1_of_the_symptoms_merged": float(f1_score(true == others, predicted == others)),
         }
 
 
@@ -67,19 +72,13 @@ def run(
     )
     outcome = Run(true.numpy())
 
-    def score(step: int, head: Head) -> None:
-        if (step + 1) % epoch == 0:
-            with torch.no_grad():
-                logits = torch.cat([head.eval()(trainer.standardised(x)) for x in validation]).cpu()
-            outcome.chances = logits.softmax(1).numpy()
-            outcome.accuracies.append(float((logits.argmax(1) == true).float().mean()))
-            outcome.losses.append(float(functional.cross_entropy(logits, true)))
-
-    with tempfile.TemporaryDirectory() as fresh:  # A resumed run would lack its early epochs.
-        pooling_head = 2 * seed + 1
-        head = trainer.train(
-            pooling_head, f"{backbone.name} {configuration}{seed + 1}", Path(fresh), score
-        )
+    head, title = trainer.new_head(PoolingHead, seed), f"{backbone.name} {configuration}{seed + 1}"
+    with tempfile.TemporaryDirectory() as cache:  # A resumed run would lack its early epochs.
+        for step in trainer.train(head, seed, title, Path(cache)):
+            if (step + 1) % epoch == 0:
+                with torch.no_grad():
+                    logits = torch.cat([head.eval()(trainer.standardised(x)) for x in validation])
+                outcome.add_epoch(logits.cpu())
     chance_of_truth = outcome.chances[range(len(true)), outcome.true]
     for number in range(len(design.others), outcome.chances.shape[1]):
         its = np.flatnonzero(outcome.true == number)
@@ -93,5 +92,5 @@ def _grad_cam(head: Head, tokens: torch.Tensor) -> NDArray[np.float32]:
     logits = head.eval()(tokens.requires_grad_())
     (gradient,) = torch.autograd.grad(logits.max(), tokens)
     heat = (gradient.mean(1, keepdim=True) * tokens).sum(-1)
-    # Every token knows the whole picture, so what they all share is taken off.
+    # Attention spreads the whole picture into every token, so the common part is subtracted.
     return (heat - heat.median()).relu().detach().cpu().numpy()

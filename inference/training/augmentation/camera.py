@@ -1,4 +1,4 @@
-"""What other cameras, light and hands do to a picture."""
+"""Camera effects: changes of light, blur and compression."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,7 @@ import numpy as np
 from inference.tokens import Pixels
 
 
-def relit(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+def colour_jittered(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     """Another saturation, white balance, exposure and tone curve."""
     light = pixels.astype(np.float32) / 255
     grey = light.mean(axis=-1, keepdims=True)
@@ -33,8 +33,8 @@ def compressed(pixels: Pixels, quality: int) -> Pixels:
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB), np.uint8)
 
 
-def reshot(pixels: Pixels, rng: np.random.Generator, blur_chance: float) -> Pixels:
-    pixels = relit(pixels, rng)
+def with_camera_effects(pixels: Pixels, rng: np.random.Generator, blur_chance: float) -> Pixels:
+    pixels = colour_jittered(pixels, rng)
     if rng.random() < blur_chance / 2:
         pixels = defocused(pixels, rng.uniform(0.5, 1.8))
     elif rng.random() < blur_chance / 2:

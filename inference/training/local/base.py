@@ -8,7 +8,7 @@ import torch
 from inference.labels import NOT_RICE
 from inference.models.classifier.model import Classifier, PhotoCard
 from inference.models.model_file import load_bundle
-from inference.training.reference import Reference, widened
+from inference.training.classifier.reference import Reference, widened
 
 CPU = torch.device("cpu")
 

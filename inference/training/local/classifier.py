@@ -25,11 +25,11 @@ from inference.models.devices import pick_device
 from inference.models.registry import Registry, Role
 from inference.models.runtime import load_extractor
 from inference.pipelines.album import SAME_SHOT
-from inference.training.calibrating import Trial, calibrate
+from inference.training.classifier.calibrating import Trial, calibrate
+from inference.training.classifier.trainer import save_photo_model
 from inference.training.local.base import CPU, Base
 from inference.training.local.examples import TrainingExample, groups_of, weights_of
 from inference.training.local.gate import FEWEST_GROUPS, Comparison, Decision, decide
-from inference.training.photo_trainer import save_photo_model
 
 STIFFNESS = 0.01
 REPLAYS = (0.4, 1.6, 6.4)

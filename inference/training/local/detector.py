@@ -11,25 +11,15 @@ from inference.errors import InputError
 from inference.evaluation.box_metrics import average_precision
 from inference.media.photos import read_photo, squeezed
 from inference.models.detector.model import Detector
-from inference.models.model_file import save_bundle
+from inference.models.devices import pick_device
 from inference.models.registry import Registry, Role
-from inference.models.runtime import pick_device
-from inference.training.detector.trainer import (
-    ClipRecipe,
-    balanced_chances,
-    detections,
-    fit,
-    prepared,
-)
+from inference.training.detector.examples import balanced_chances
+from inference.training.detector.pseudo_labels import detections
+from inference.training.detector.recipe import DetectorRecipe
+from inference.training.detector.trainer import fit, save_detector
 from inference.training.local.examples import TrainingExample, groups_of, held_out_groups
-from inference.training.local.gate import (
-    CHANCE,
-    CLEARLY_WORSE,
-    FEWEST_GROUPS,
-    MOST_FORGOTTEN,
-    Decision,
-    Reason,
-)
+from inference.training.local.gate import CLEARLY_WORSE, FEWEST_GROUPS, Decision, Evidence
+from inference.training.token_cache import tokenised
 from inference.training.views import View
 
 STEPS_A_CASE, MOST_STEPS = 4, 600
@@ -54,40 +44,37 @@ def learn_boxes(
         return Decision("too_few", len(cases))
     replayed, gated = _reference(reference, card.labels)
 
-    new = [View(x, kind) for x in training for kind in ("whole", "closer")]
+    new = [View(x, kind) for x in training for kind in ("whole", "cropped")]
     old = list(map(View, replayed))
     examples = [
-        *prepared(new, card.backbone, card.side, device, scratch),
-        *prepared(old, card.backbone, card.side, device),
+        *tokenised(new, card.backbone, card.side, device, scratch),
+        *tokenised(old, card.backbone, card.side, device),
     ]
     chances = np.concatenate([0.5 * balanced_chances(new), balanced_chances(old)])
-    recipe = ClipRecipe(
-        card.backbone, steps=min(MOST_STEPS, STEPS_A_CASE * len(training)), rate=2e-4
-    )
-    fit(candidate.network, card, examples, chances, recipe, scratch)
-    candidate.network.eval()
+    steps = min(MOST_STEPS, STEPS_A_CASE * len(training))
+    fit(candidate, examples, chances, DetectorRecipe(steps, learning_rate=2e-4), scratch)
 
-    before, after, luck = _compare(live, candidate, held_out, device, scratch)
-    was, now = (
-        average_precision(gated, detections(x, gated, device), card.labels)
+    before, after, p_value = _compare(live, candidate, held_out, device, scratch)
+    forgotten, worse_class = _losses(base, candidate, gated, device)
+    decision = Evidence(len(cases), before, after, p_value, forgotten, worse_class).decision()
+    if decision.reason == "promoted":
+        learnt = frozenset(sample.name for sample in training)
+        candidate.card = card.model_copy(update={"learnt_from": learnt})
+        save_detector(out, candidate)
+    return decision
+
+
+def _losses(
+    base: Detector, candidate: Detector, reference: Sequence[Sample], device: torch.device
+) -> tuple[float, str | None]:
+    """The fall in AP50 on the reference photos, and a class that fell clearly, if one did."""
+    before, after = (
+        average_precision(reference, detections(x, reference, device), base.card.labels)
         for x in (base, candidate)
     )
-    worse = [
-        x
-        for x, y in was["by_class"].items()
-        if y["ap50"] - now["by_class"][x]["ap50"] >= CLEARLY_WORSE
-    ]
-    reason: Reason = "promoted"
-    if luck >= CHANCE:
-        reason = "no_gain"
-    elif was["ap50"] - now["ap50"] > MOST_FORGOTTEN:
-        reason = "forgets"
-    elif worse:
-        reason = "class_worse"
-    else:
-        card = card.model_copy(update={"learnt_from": frozenset(x.name for x in training)})
-        save_bundle(out, card, network=candidate.network.state_dict())
-    return Decision(reason, len(cases), before, after, "".join(worse[:1]))
+    falls = {x: y["ap50"] - after["by_class"][x]["ap50"] for x, y in before["by_class"].items()}
+    worse = (label for label, fall in falls.items() if fall >= CLEARLY_WORSE)
+    return before["ap50"] - after["ap50"], next(worse, None)
 
 
 def _split(cases: Sequence[TrainingExample], learnt: frozenset[str]) -> list[Sample]:
@@ -105,6 +92,7 @@ def _split(cases: Sequence[TrainingExample], learnt: frozenset[str]) -> list[Sam
 
 
 def _reference(folder: Path, labels: Sequence[str]) -> tuple[list[Sample], list[Sample]]:
+    """The `train` photos to replay, and the `val` photos that show what is forgotten."""
     samples = [x for x in read_dataset(folder) if all(box.label in labels for box in x.boxes)]
     shuffled = [samples[number] for number in np.random.default_rng(0).permutation(len(samples))]
     boxed, gated = (
@@ -123,7 +111,7 @@ def _compare(
     device: torch.device,
     cache: Path,
 ) -> tuple[float, float, float]:
-    """Each model's AP50, and how often the gain vanishes when the groups are redrawn."""
+    """Each model's AP50, and the p-value of the gain, by a bootstrap over whole groups."""
     found = [detections(detector, samples, device, cache) for detector in (live, candidate)]
 
     def ap50s(rows: Sequence[int]) -> list[float]:
@@ -135,15 +123,8 @@ def _compare(
 
     groups = np.array([sample.group for sample in samples])
     names, rng = np.unique(groups), np.random.default_rng(0)
-    redrawn = (
-        ap50s(
-            [
-                int(row)
-                for name in rng.choice(names, len(names))
-                for row in np.flatnonzero(groups == name)
-            ]
-        )
-        for _ in range(RESAMPLES)
-    )
+    rows_of = {name: np.flatnonzero(groups == name).tolist() for name in names}
+    draws = (rng.choice(names, len(names)) for _ in range(RESAMPLES))
+    resampled = (ap50s([row for name in drawn for row in rows_of[name]]) for drawn in draws)
     before, after = ap50s(range(len(samples)))
-    return before, after, sum(new <= old for old, new in redrawn) / RESAMPLES
+    return before, after, sum(new <= old for old, new in resampled) / RESAMPLES

@@ -8,14 +8,14 @@ import numpy as np
 
 from inference.data.dataset import Sample, read_dataset
 from inference.models.classifier.model import Classifier
+from inference.models.devices import pick_device
 from inference.models.registry import Registry, Role
-from inference.models.runtime import pick_device
+from inference.training.classifier.recipe import PhotoRecipe
+from inference.training.classifier.trainer import PhotoTraining, save_photo_model
 from inference.training.local.base import CPU
 from inference.training.local.classifier import Lesson, labels_given
 from inference.training.local.examples import TrainingExample, held_out_groups
 from inference.training.local.gate import FEWEST_GROUPS, Comparison, Decision, decide
-from inference.training.photo_trainer import PhotoTraining, save_photo_model
-from inference.training.recipe import PhotoRecipe
 
 
 def learn_whole(
@@ -30,7 +30,7 @@ def learn_whole(
     base = Classifier.load(registry.base_path(Role.CLASSIFIER), CPU)
     lesson, rival = Lesson.against_live(registry, cases, device)
     gated = held_out_groups(lesson.groups, rival.seen) & (lesson.weights > 0)
-    # Taps help to judge it, but are too often wrong to shape a backbone.
+    # Farmers' labels count in the gate, but are too often wrong to fine-tune a backbone on.
     learnt = [
         Sample(case.path, case.key, case.label, "local", f"local {group}", "train")
         for case, group, held in zip(lesson.cases, lesson.groups, gated, strict=True)
@@ -42,14 +42,15 @@ def learn_whole(
     original = read_dataset(reference)
     recipe = PhotoRecipe(side=min(base.card.side, PhotoRecipe.side))
     recipe = replace(recipe, steps=steps or recipe.steps)
-    candidate, kept = PhotoTraining([*original, *learnt], recipe, device, out.parent).model()
+    training = PhotoTraining([*original, *learnt], recipe, device, out.parent)
+    candidate, its_reference = training.model()
 
-    judges = [case for case, held in zip(lesson.cases, gated, strict=True) if held]
-    labels = np.array([case.label for case in judges])
+    held_out = [case for case, held in zip(lesson.cases, gated, strict=True) if held]
+    labels = np.array([case.label for case in held_out])
     local = Comparison(
         labels,
         rival.said[gated] == labels,
-        labels_given(candidate, [case.path for case in judges], device) == labels,
+        labels_given(candidate, [case.path for case in held_out], device) == labels,
         lesson.weights[gated],
         lesson.groups[gated],
     )
@@ -57,9 +58,9 @@ def learn_whole(
     labels, paths = np.array([sample.label for sample in val]), [sample.path for sample in val]
     before, after = (labels_given(model, paths, device) == labels for model in (base, candidate))
     old = Comparison(labels, before, after, np.ones(len(val)), np.arange(len(val)))
-    decision = decide(local, np.array([case.reviewed for case in judges]), old)
+    decision = decide(local, np.array([case.reviewed for case in held_out]), old)
     if decision.reason == "promoted":
         names = frozenset(sample.name for sample in learnt)
         candidate.card = candidate.card.model_copy(update={"learnt_from": names})
-        save_photo_model(out, candidate, kept)
+        save_photo_model(out, candidate, its_reference)
     return decision

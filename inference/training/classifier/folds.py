@@ -17,10 +17,10 @@ def sources_by_label(samples: Sequence[Sample]) -> dict[str, set[str]]:
 
 
 def folds(training: Sequence[Sample]) -> dict[str, frozenset[str]]:
-    """By rice source: it, and a share of the kinds of not-rice, all to be left out together."""
+    """For each chosen rice source, what to leave out: itself, and some of the not-rice sources."""
     sources = sources_by_label(training)
     rice = [sample for sample in training if sample.label != NOT_RICE]
-    # Without the largest source, too little would be left to stand for the real model.
+    # The largest source always stays, as a model without it would be unlike the real one.
     largest = Counter(sample.source for sample in rice).most_common(1)[0][0]
     scorable = Counter(x.source for x in rice if len(sources[x.label]) > 1 and x.source != largest)
     chosen = sorted(source for source, _ in scorable.most_common(MOST_FOLDS))

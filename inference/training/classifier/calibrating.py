@@ -13,9 +13,9 @@ from inference.labels import HEALTHY, NOT_RICE
 from inference.models.classifier.calibration import Calibration, Logistic, rightness_clues
 from inference.models.classifier.network import Reading
 
-Origin = Literal["in_domain", "out_of_domain", "home", "abroad", "reviewed", "tapped"]
+Origin = Literal["in_domain", "out_of_domain", "reviewed", "tapped"]
 """A source that the model trained on, one that was left out, or this deployment's own cases."""
-RIGHT_ENOUGH: dict[Origin, float] = {"in_domain": 0.95, "home": 0.95, "reviewed": 0.87}
+RIGHT_ENOUGH: dict[Origin, float] = {"in_domain": 0.95, "reviewed": 0.87}
 """The share of diagnoses that must be right. Left-out sources get no such floor, as one unseen
 look-alike would silence the model. They lower the confidence in unfamiliar photos instead, as do
 farmers' taps, which are too often wrong to measure a floor by."""
@@ -42,7 +42,7 @@ def calibrate(
     origins = np.array([trial.origin for trial in rice])
     rightness = _fit(rice, said == true)
     chances = np.array([rightness.chance(rightness_clues(trial.reading)) for trial in rice])
-    strangers = [trial for trial in rice if trial.origin in ("out_of_domain", "abroad")] or rice
+    strangers = [trial for trial in rice if trial.origin == "out_of_domain"] or rice
     strangest = [trial.reading.not_rice_logit for trial in strangers]
 
     def precise(threshold: float) -> bool:

@@ -1,7 +1,7 @@
 """Trains the classifier's heads on the cached tokens of a frozen backbone."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,17 @@ from torch.nn import functional
 from inference.labels import HEALTHY
 from inference.models.classifier.head import Head, PoolingHead, SpottingHead
 from inference.tokens import Tokens
-from inference.training.checkpoints import resumable_steps, set_rate, warm_cosine
-from inference.training.recipe import PhotoRecipe, Taught, partly_balanced
+from inference.training.checkpoints import resumable_steps
+from inference.training.classifier.recipe import PhotoRecipe, TrainedHeads
+from inference.training.classifier.sampling import sampling_chances
+from inference.training.optimisation import set_learning_rates, warmup_cosine
 from inference.training.token_cache import CachedView
 
-SEEN_SHARE = 1 / 3
+TOKEN_SHARE = 1 / 3
 """Each step sees this share of a view's tokens, which is faster and curbs overfitting."""
 LESION_FREE_SHARE = 0.3
-"""This share of boxed views is shown as healthy, with its lesions left out. The camera and the
-background then stop telling the disease."""
+"""This share of boxed views is labelled healthy, with the tokens of its lesions left out. That
+stops the heads learning a disease from the camera or the background."""
 
 
 class HeadTrainer:
@@ -34,52 +36,53 @@ class HeadTrainer:
         device: torch.device,
         layer: int = -1,
     ) -> None:
-        """The heads read one `layer` of the tokens. Joined, the layers did worse in new fields."""
+        """The heads read one `layer` of the tokens. Heads on all did worse out of domain."""
         self._views, self._targets, self._classes = views, list(targets), classes
         self._recipe, self._device, self._layer = recipe, device, layer
-        self._chances = partly_balanced([cached.view.sample for cached in views])
+        self._chances = sampling_chances([cached.view.sample for cached in views])
         healthy = (
             y for x, y in zip(views, self._targets, strict=True) if x.view.sample.label == HEALTHY
         )
         self._healthy: int | None = next(healthy, None)
-        some = np.concatenate(
+        sampled = np.concatenate(
             [self._flat(x)[::7] for x in views[:: len(views) // 400 + 1]], dtype=np.float32
         )
         self.centre, self.spread = (
-            torch.tensor(x, device=device) for x in (some.mean(0), some.std(0) + 0.1)
+            torch.tensor(x, device=device) for x in (sampled.mean(0), sampled.std(0) + 0.1)
         )
 
     def standardised(self, cached: CachedView) -> Tensor:
         return self._standardised(np.array(self._flat(cached)[None]))
 
-    def run(self, members: int, title: str, cache: Path) -> Taught:
-        heads = [self.train(seed, title, cache) for seed in range(members)]
-        return Taught(self._recipe.backbone, heads, self.centre, self.spread)
+    def run(self, members: int, title: str, cache: Path) -> TrainedHeads:
+        """Trains spotting and pooling heads by turns."""
+        heads = [self.new_head((SpottingHead, PoolingHead)[x % 2], x) for x in range(members)]
+        for seed, head in enumerate(heads):
+            for _ in self.train(head, seed, title, cache):
+                pass
+        return TrainedHeads(self._recipe.backbone, heads, self.centre[None], self.spread[None])
 
-    def train(
-        self,
-        seed: int,
-        title: str,
-        cache: Path,
-        after_step: Callable[[int, Head], None] = lambda step, head: None,
-    ) -> Head:
-        """Even seeds give a spotting head, and odd ones a pooling head."""
-        recipe = self._recipe
+    def new_head(self, kind: type[SpottingHead | PoolingHead], seed: int) -> Head:
         torch.manual_seed(seed)
-        kind = (SpottingHead, PoolingHead)[seed % 2]
-        head = kind(len(self.centre), recipe.width, self._classes).to(self._device)
+        head = kind(len(self.centre), self._recipe.width, self._classes).to(self._device)
+        head.layer = self._layer
+        return head
+
+    def train(self, head: Head, seed: int, title: str, cache: Path) -> Iterator[int]:
+        """Yields the number of each step once it is done."""
+        recipe = self._recipe
         optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
         names = (cached.path.parts[-2:] for cached in self._views)
         identity = (recipe, seed, self._layer, self._targets, *names)
         # Trained for longer, a spotting head gains on known sources and loses on new ones.
         steps = -(-recipe.steps // 2) if isinstance(head, SpottingHead) else recipe.steps
         for step in resumable_steps(steps, head, optimiser, identity, title, cache):
-            set_rate(optimiser, recipe.rate * warm_cosine(step, steps, 0.12))
+            share = warmup_cosine(step, steps, 0.12 * steps)
+            set_learning_rates(optimiser, share * recipe.learning_rate)
             optimiser.zero_grad()
             self._loss(head.train(), np.random.default_rng([seed, step])).backward()
             optimiser.step()
-            after_step(step, head)
-        return head
+            yield step
 
     def _loss(self, head: Head, rng: np.random.Generator) -> Tensor:
         examples = (
@@ -95,7 +98,7 @@ class HeadTrainer:
     def _example(self, number: int, rng: np.random.Generator) -> tuple[Tokens, int]:
         cached = self._views[number]
         tokens = self._flat(cached)
-        count = max(round(SEEN_SHARE * len(tokens)), min(len(tokens), 32))
+        count = max(round(TOKEN_SHARE * len(tokens)), min(len(tokens), 32))
         if len(cached.boxes) and self._healthy is not None and rng.random() < LESION_FREE_SHARE:
             clear = _cells_clear_of_boxes(cached)
             if len(clear) > count / 2:

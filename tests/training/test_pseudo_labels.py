@@ -6,7 +6,7 @@ import torch
 from inference.data.dataset import read_dataset
 from inference.media.geometry import iou
 from inference.models.detector.model import Detector
-from inference.training.detector.trainer import self_labelled
+from inference.training.detector.pseudo_labels import pseudo_labelled
 
 
 def test_unboxed_photos_get_the_detectors_boxes_under_their_own_label(toy_data, toy_dataset):
@@ -16,7 +16,7 @@ def test_unboxed_photos_get_the_detectors_boxes_under_their_own_label(toy_data, 
     spotted = {x.name: x for x in val if x.label == "brown_spot"}
     clean = [x for x in val if x.label == "healthy"]
     unboxed = [replace(x, label="sheath_blight", boxes=()) for x in (*spotted.values(), *clean)]
-    guessed = {view.sample for view in self_labelled(detector, unboxed, cpu)}
+    guessed = {view.sample for view in pseudo_labelled(detector, unboxed, cpu)}
     assert {sample.name for sample in guessed} == spotted.keys()
     for sample in guessed:
         (box,), (true,) = sample.boxes, spotted[sample.name].boxes

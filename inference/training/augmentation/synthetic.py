@@ -1,4 +1,4 @@
-"""Pictures that are made up: sheets to lay a leaf on, and drawings that are not rice."""
+"""Synthetic pictures: backgrounds to paste a leaf on, and drawings that are not rice."""
 
 import string
 
@@ -7,13 +7,14 @@ import numpy as np
 
 from inference.tokens import Pixels
 
-_GROUNDS = np.array([(235, 235, 235), (40, 38, 36), (125, 100, 75), (205, 155, 125)])
+_BACKGROUND_COLOURS = np.array([(235, 235, 235), (40, 38, 36), (125, 100, 75), (205, 155, 125)])
 """Paper, black cloth, soil and skin."""
 
 
-def paper(side: int, rng: np.random.Generator) -> Pixels:
-    """A plain ground in uneven light."""
-    colour = rng.choice(_GROUNDS, p=(0.64, 0.12, 0.12, 0.12)) * rng.uniform(0.92, 1.08, 3)
+def plain_background(side: int, rng: np.random.Generator) -> Pixels:
+    """One colour, with a faint texture and uneven light."""
+    base = rng.choice(_BACKGROUND_COLOURS, p=(0.64, 0.12, 0.12, 0.12))
+    colour = base * rng.uniform(0.92, 1.08, 3)
     light = cv2.resize(rng.uniform(0.75, 1.08, (3, 3)), (side, side), interpolation=cv2.INTER_CUBIC)
     fineness = int(rng.integers(8, side))
     texture = cv2.resize(rng.normal(0, rng.uniform(0, 0.05), (fineness, fineness)), (side, side))
@@ -21,7 +22,7 @@ def paper(side: int, rng: np.random.Generator) -> Pixels:
 
 
 def drawing(side: int, rng: np.random.Generator) -> Pixels:
-    """Flat shapes and words as in a diagram or on a screen; now and then the bare ground."""
+    """Flat shapes and words as in a diagram or on a screen; at times only the background."""
 
     def colour() -> list[int]:
         return list(rng.integers(256, size=3).tolist())
@@ -29,7 +30,8 @@ def drawing(side: int, rng: np.random.Generator) -> Pixels:
     def point() -> list[int]:
         return list(rng.integers(side, size=2).tolist())
 
-    canvas = paper(side, rng) if rng.random() < 0.5 else np.full((side, side, 3), colour(), "u1")
+    flat = rng.random() >= 0.5
+    canvas = np.full((side, side, 3), colour(), np.uint8) if flat else plain_background(side, rng)
     for shape in rng.integers(4, size=max(0, int(rng.integers(-3, 14)))):
         thickness = int(rng.choice([cv2.FILLED, 2, 5]))
         if shape == 0:
