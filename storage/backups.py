@@ -42,7 +42,7 @@ def write(data: Path, file: BinaryIO) -> None:
         for name in _FOLDERS:
             for parent, folders, files in os.walk(data / name):
                 folders[:] = (x for x in folders if x != SCRATCH)
-                for path in (Path(parent, x) for x in files if not x.endswith((".lock", ".part"))):
+                for path in (Path(parent, x) for x in files if not x.endswith(".lock")):
                     with suppress(FileNotFoundError):  # The server has finished with it.
                         archive.write(path, path.relative_to(data))
 

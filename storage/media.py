@@ -82,10 +82,11 @@ class Media:
         """Uploads that may yet be resumed, named `<farmer id>-<anything>.part`."""
         return sorted(self._incoming.glob(f"{farmer_id or '*'}-*.part"))
 
-    def clear_abandoned_uploads(self) -> None:
+    def clear_abandoned_uploads(self, keep: Collection[str]) -> None:
         for path in self.partial_uploads():
             with suppress(FileNotFoundError):
-                if abs(time.time() - path.stat().st_mtime) > RESUMABLE_SECONDS:
+                age = abs(time.time() - path.stat().st_mtime)
+                if age > RESUMABLE_SECONDS and path.name not in keep:
                     path.unlink()
 
     def clear_incoming(self, keep: Collection[str]) -> None:

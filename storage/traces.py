@@ -57,7 +57,7 @@ def _erase_in_copy(live: Database, folder: Path, requested: bool) -> None:
                 _erase_absent_farmers(db, live)
         if due := erasures.due(db):
             remove_files(db, media := Media(folder), due)
-            media.clear_incoming({job.source for job in jobs.pending(db)})
+            media.clear_incoming(keep={job.source for job in jobs.pending(db)})
             if (scratch := folder / "models" / backups.SCRATCH).exists():
                 shutil.rmtree(scratch)
             compact(db)

@@ -1,4 +1,6 @@
+import os
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -66,3 +68,13 @@ def test_one_farmers_files_are_listed_by_stem(context):
     listed = {stem: [x.path for x in files] for stem, files in media.by_stem(1).items()}
     assert listed == {stem: media.files(stem) for stem in (first, second)}
     assert set(media.by_stem()) == {first, second, others}
+
+
+def test_a_partial_upload_is_kept_for_a_day_or_while_a_job_needs_it(context):
+    media = context.media
+    for name, days in {"1-new.part": 0, "1-old.part": 2, "1-job.part": 2, "stray": 0}.items():
+        media.incoming(name).touch()
+        os.utime(media.incoming(name), (0, time.time() - days * 86400))
+    media.clear_incoming({"1-job.part"})
+    media.clear_abandoned_uploads({"1-job.part"})
+    assert sorted(os.listdir(media.incoming().parent)) == ["1-job.part", "1-new.part"]

@@ -23,7 +23,7 @@ class Method(StrEnum):
     PUBLISHED = "published"
 
 
-Data = Annotated[Path, typer.Argument(help="A folder with photos.csv, or one folder a label.")]
+Data = Annotated[Path, typer.Argument(help="Labelled photos: a folder or a zip file.")]
 ModelOut = Annotated[Path, typer.Option(help="Where to write the model.")]
 ReportOut = Annotated[Path, typer.Option(help="The folder for the reports.")]
 Model = Annotated[Path | None, typer.Option(help="A model file, instead of the live model.")]
