@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sqlite_utils import Database
 
 from storage import database
+from storage.tallies import CONFIRMED
 
 _EARTH_RADIUS_KM = 6371
 
@@ -45,7 +46,7 @@ def witnesses(db: Database, label: str, circle: Circle, since: float) -> set[int
         circle,
         "SELECT fields.* FROM fields JOIN cases ON cases.field_id = fields.id"
         " JOIN findings ON findings.case_id = cases.id"
-        " WHERE findings.label = ? AND basis != 'model' AND created >= ?",
+        f" WHERE findings.label = ? AND {CONFIRMED} AND created >= ?",
         label,
         since,
     )

@@ -1,4 +1,4 @@
-"""A case is one question and its one answer: a photo, an album or a clip."""
+"""A case is one question and its one answer: a photo, an album, a clip or a description."""
 
 import time
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Case:
     farmer_id: int
     field_id: int | None
     chat: str
-    reply_to: int | None
+    reply_to: str | None
     album: str | None
     open: bool
     """An answer is owed."""
@@ -22,11 +22,10 @@ class Case:
     label: str | None
     confidence: float | None
     model: str | None
-    answer: str | None
-    """JSON that belongs to the conversation."""
     created: float
     last_arrival: float
     answered: float | None
+    farmer_agreed: bool | None
 
 
 def add(
@@ -34,7 +33,7 @@ def add(
     farmer_id: int,
     field_id: int | None,
     chat: str,
-    reply_to: int | None,
+    reply_to: str | None,
     album: str | None,
 ) -> int:
     now = time.time()
@@ -79,10 +78,13 @@ def scanned_but_open(db: Database, farmer_id: int | None) -> list[int]:
     return [row["id"] for row in db.query(sql, [farmer_id])]
 
 
-def latest(db: Database, farmer_id: int, skip: int = 0, most: int = -1) -> list[Case]:
+def latest(
+    db: Database, farmer_id: int, skip: int = 0, most: int = -1, chat: str | None = None
+) -> list[Case]:
+    """From one chat, or from all."""
     rows = db.query(
-        "SELECT * FROM cases WHERE farmer_id = ? AND answer IS NOT NULL"
+        "SELECT * FROM cases WHERE farmer_id = ? AND answered AND chat = coalesce(?, chat)"
         " ORDER BY created DESC LIMIT ? OFFSET ?",
-        [farmer_id, most, skip],
+        [farmer_id, chat, most, skip],
     )
     return [Case(**row) for row in rows]

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from storage import database
 
-Task = Literal["scan", "boxes", "export", "table"]
+Task = Literal["scan", "boxes", "export", "table", "metrics", "overview"]
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Job:
     case_id: int | None
     task: Task
     source: str
-    """How the farmer's channel finds the file."""
+    """How the farmer's channel finds the file or, for a report, its number of days."""
     chat: str
-    reply_to: int | None
+    reply_to: str | None
     state: Literal["pending", "done", "failed"]
     error: str | None
     created: float
@@ -31,7 +31,7 @@ def add(
     task: Task,
     farmer_id: int,
     chat: str,
-    reply_to: int | None,
+    reply_to: str | None,
     case_id: int | None = None,
     source: str = "",
 ) -> int:

@@ -12,8 +12,8 @@ class Envelope:
     channel: str
     chat: str
     farmer_id: int | None = None
-    reply_to: int | None = None
-    replaces: int | None = None
+    reply_to: str | None = None
+    replaces: str | None = None
     case_id: int | None = None
     """The case that the message shows. Erasing it withdraws the message."""
 
@@ -53,6 +53,7 @@ def move_chat(db: Database, old: str, new: str) -> None:
     """A Telegram group gets a new id, and new message ids, when it becomes a supergroup."""
     for table in ("outbox", "jobs", "cases"):
         db.execute(f"UPDATE {table} SET chat = ?, reply_to = NULL WHERE chat = ?", [new, old])
+    db.execute("UPDATE reviews SET chat = ? WHERE chat = ?", [new, old])
 
 
 def _select(db: Database, where: str, *values: object) -> list[OutboxEntry]:

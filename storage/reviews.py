@@ -9,14 +9,21 @@ SUGGESTION_DAYS = 30
 """A case that nobody asked about leaves the queue after this long."""
 
 
-def ask(db: Database, case_id: int, urgent: bool) -> bool:
-    """False if the farmer has asked already."""
+def ask(db: Database, case_id: int, chat: str, urgent: bool) -> bool:
+    """False if the farmer is waiting already."""
     cursor = db.execute(
-        "INSERT INTO reviews (case_id, asked, urgent, queued) VALUES (?, 1, ?, ?) ON CONFLICT DO"
-        " UPDATE SET asked = 1, urgent = excluded.urgent, queued = excluded.queued WHERE NOT asked",
-        [case_id, urgent, time.time()],
+        "INSERT INTO reviews (case_id, asked, chat, urgent, queued) VALUES (?, 1, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET asked = 1, chat = excluded.chat, urgent = excluded.urgent,"
+        " queued = excluded.queued, done = NULL WHERE NOT asked OR done",
+        [case_id, chat, urgent, time.time()],
     )
     return cursor.rowcount > 0
+
+
+def asked_in(db: Database, case_id: int) -> str | None:
+    """The chat in which the farmer last asked for an expert."""
+    rows = db.execute("SELECT chat FROM reviews WHERE case_id = ?", [case_id])
+    return next((row[0] for row in rows), None)
 
 
 def suggest(db: Database, case_id: int, doubt: float, sampled: bool = False) -> None:
@@ -54,3 +61,7 @@ def waiting(db: Database) -> list[int]:
 
 def finish(db: Database, case_id: int) -> None:
     db.execute("UPDATE reviews SET done = ? WHERE case_id = ?", [time.time(), case_id])
+
+
+def reopen(db: Database, case_id: int) -> None:
+    db.execute("UPDATE reviews SET done = NULL WHERE case_id = ?", [case_id])

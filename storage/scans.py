@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,11 @@ def add(db: Database, job_id: int, case_id: int, stem: str, result: dict[str, An
     for lesion in result.get("lesions", ()):
         row = lesion | {"boxes": json.dumps(lesion["boxes"], separators=(",", ":"))}
         database.insert(db, "lesions", scan_id=scan_id, **row)
+
+
+def move(db: Database, scan_ids: Iterable[int], case_id: int) -> None:
+    for scan_id in scan_ids:
+        database.update(db, "scans", scan_id, case_id=case_id)
 
 
 def of_case(db: Database, case_id: int) -> list[Scan]:

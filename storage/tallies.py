@@ -6,6 +6,9 @@ from typing import Any
 
 from sqlite_utils import Database
 
+CONFIRMED = "basis != 'model'"
+"""A finding is confirmed if a person had a part in it: by the key, by a tap or by a review."""
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -13,13 +16,14 @@ class Scope:
     until: float
     farmer_id: int | None = None
     field_id: int | None = None
+    chat: str | None = None
 
     def before(self) -> "Scope":
         return replace(self, since=2 * self.since - self.until, until=self.since)
 
     def where(self) -> tuple[str, dict[str, Any]]:
-        sql = "cases.answer IS NOT NULL AND cases.created >= :since AND cases.created < :until"
-        for column in ("farmer_id", "field_id"):
+        sql = "cases.answered AND cases.created >= :since AND cases.created < :until"
+        for column in ("farmer_id", "field_id", "chat"):
             if getattr(self, column) is not None:
                 sql += f" AND cases.{column} = :{column}"
         return sql, vars(self)
@@ -38,24 +42,27 @@ class Tally:
     confirmed: int
     undecided: int
     by_label: dict[str, Count]
-    """Commonest first."""
+    """Commonest first. A case with two problems counts under both."""
+    by_main_label: dict[str, Count]
+    """With `undecided`, these add up to `cases`."""
 
 
 def tally(db: Database, scope: Scope) -> Tally:
     where, values = scope.where()
     cases, farmers, confirmed, decided = db.execute(
         "SELECT count(DISTINCT id), count(DISTINCT farmer_id),"
-        " count(DISTINCT iif(basis != 'model', id, NULL)), count(DISTINCT case_id)"
+        f" count(DISTINCT iif({CONFIRMED}, id, NULL)), count(DISTINCT case_id)"
         f" FROM cases LEFT JOIN findings ON case_id = id WHERE {where}",
         values,
     ).fetchone()
     rows = db.execute(
-        "SELECT findings.label, count(*), sum(basis != 'model')"
+        f"SELECT findings.label, count(*), sum({CONFIRMED}), sum(main), sum(main AND {CONFIRMED})"
         f" FROM cases JOIN findings ON case_id = id WHERE {where} GROUP BY 1 ORDER BY 2 DESC, 1",
         values,
-    )
-    by_label = {label: Count(*counts) for label, *counts in rows}
-    return Tally(cases, farmers, confirmed, cases - decided, by_label)
+    ).fetchall()
+    by_label = {row[0]: Count(*row[1:3]) for row in rows}
+    by_main_label = {row[0]: Count(*row[3:]) for row in sorted(rows, key=lambda x: -x[3]) if row[3]}
+    return Tally(cases, farmers, confirmed, cases - decided, by_label, by_main_label)
 
 
 def located_findings(db: Database, scope: Scope) -> list[dict[str, Any]]:
@@ -82,20 +89,14 @@ def digest_readers(db: Database, since: float, quiet_labels: tuple[str, ...]) ->
 def outcomes(db: Database, scope: Scope) -> list[dict[str, Any]]:
     """For each case: what the model said, how fast, and what people made of it."""
     where, values = scope.where()
-    last = (
-        "(SELECT {column} FROM feedback WHERE case_id = cases.id AND {which}"
-        " ORDER BY id DESC LIMIT 1)"
-    )
-    farmers = last.format(
-        column="action",
-        which="(action = 'correct' OR action IN ('confirm', 'reject') AND subject = cases.label)",
-    )
-    experts = last.format(column="subject", which="action = 'review'")
+    findings = "FROM findings WHERE case_id = cases.id"
     sql = (
         "SELECT farmer_id, model, verdict, label, confidence, answered - last_arrival AS seconds,"
-        " iif(verdict = 'diagnosis', label, verdict) AS answer,"
-        " created, (SELECT sampled FROM reviews WHERE case_id = cases.id) AS sampled,"
-        f" {farmers} AS farmer_action, {experts} AS expert_label FROM cases WHERE {where}"
+        " iif(verdict = 'diagnosis', label, verdict) AS answer, created, farmer_agreed,"
+        " (SELECT sampled FROM reviews WHERE case_id = cases.id) AS sampled,"
+        f" EXISTS (SELECT 1 {findings} AND {CONFIRMED}) AS confirmed,"
+        f" (SELECT label {findings} AND basis = 'expert') AS expert_label"
+        f" FROM cases WHERE {where} AND verdict IS NOT NULL"
     )
     return list(db.query(sql, values))
 
@@ -126,7 +127,7 @@ def case_rows(db: Database, farmer_id: int | None) -> Iterator[tuple[Any, ...]]:
         " fields.name, latitude, longitude, planted, model, verdict, label, confidence,"
         f" {found.format('findings.label')}, {found.format('basis')} FROM cases"
         " JOIN farmers ON farmers.id = cases.farmer_id"
-        " LEFT JOIN fields ON fields.id = cases.field_id WHERE answer IS NOT NULL"
+        " LEFT JOIN fields ON fields.id = cases.field_id WHERE answered"
         f"{'' if farmer_id is None else ' AND cases.farmer_id = :farmer'} ORDER BY cases.id",
         {"farmer": farmer_id},
     )

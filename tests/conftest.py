@@ -12,10 +12,11 @@ import pytest
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
-from bot.chat.turn import Context
+from bot.chat.context import Context
 from bot.config.settings import Settings
 from bot.jobs.executors.pair import Executors
 from bot.server.lifecycle import running
+from storage import staff
 from storage.database import connect
 from storage.media import Media
 from tests.support import toys
@@ -168,6 +169,7 @@ def context(tmp_path):
     settings = Settings(data=tmp_path, telegram_token=TOKEN, admins=[ADMIN])
     with closing(connect(settings.database)) as db:
         db.execute("PRAGMA synchronous = OFF")
+        staff.follow_settings(db, settings.admins)
         yield Context(db, Media(tmp_path), settings)
 
 

@@ -45,7 +45,7 @@ def test_erasing_a_farmer_empties_every_table_and_retires_their_id(farmer, conte
     kept = {
         "scans",
         "lesions",
-        "feedback",
+        "events",
         "findings",
         "reviews",
         "jobs",

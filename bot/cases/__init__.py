@@ -1,0 +1,1 @@
+"""The rules of a case. They write no message and no SQL."""

@@ -1,0 +1,1 @@
+"""The conversation: what we say, once for every channel."""

@@ -1,96 +1,25 @@
-"""Routes whatever a farmer sends, from any channel, to the part that answers it."""
+"""Routes whatever a farmer sends, from any channel, to the handler that answers it."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from importlib import import_module
+from pkgutil import iter_modules
 
-from bot.chat import (
-    field_menu,
-    history,
-    intake,
-    invites,
-    judging,
-    metrics,
-    models,
-    outbreaks,
-    preferences,
-    privacy,
-    reports,
-    reviewing,
-    welcome,
-)
+from bot.cases.actions import NotAllowed
+from bot.chat import handlers, intake
+from bot.chat.context import Context
+from bot.chat.handlers import fields, invites, welcome
 from bot.chat.messages import Content, Incoming, Message, Place, Tap, Text, Upload
-from bot.chat.turn import Context, Refusal, Turn, out_of_date
+from bot.chat.routes import COMMANDS, TAPS, TYPED_ANSWERS, Route
+from bot.chat.turn import Refusal, Turn, out_of_date
+from bot.chat.typed_text import one_line
 from bot.content.language import _, speaking, supported
 from storage import farmers
 from storage.farmers import Farmer
 from storage.outbox import Envelope
 
-Audience = Literal["anywhere", "private", "admin"]
-Route = tuple[Callable[..., None], Audience]
-
-
-COMMANDS: dict[str, Route] = {
-    "start": (welcome.start, "anywhere"),
-    "help": (welcome.help_, "anywhere"),
-    "report": (reports.command, "anywhere"),
-    "history": (history.command, "anywhere"),
-    "language": (preferences.language_command, "anywhere"),
-    "field": (field_menu.command, "private"),
-    "settings": (preferences.show_settings, "private"),
-    "export": (privacy.export, "private"),
-    "forget": (privacy.ask_to_forget, "private"),
-    "review": (reviewing.command, "admin"),
-    "overview": (reports.overview, "admin"),
-    "metrics": (metrics.command, "admin"),
-    "models": (models.command, "admin"),
-    "invite": (invites.show, "admin"),
-}
-# Sent buttons carry these verbs for good, so none may change its meaning.
-TAPS: dict[str, Route] = {
-    "pick": (judging.pick, "anywhere"),
-    "all": (judging.confirm_all, "anywhere"),
-    "keep": (judging.keep, "anywhere"),
-    "drop": (judging.drop, "anywhere"),
-    "fix": (judging.offer_corrections, "anywhere"),
-    "labels": (judging.offer_all_labels, "anywhere"),
-    "back": (judging.go_back, "anywhere"),
-    "check": (judging.answer_check, "anywhere"),
-    "recheck": (judging.restart_checks, "anywhere"),
-    "add": (judging.ask_for_photo, "anywhere"),
-    "ask": (judging.ask_expert, "anywhere"),
-    "more": (judging.explain, "anywhere"),
-    "boxes": (judging.show_boxes, "anywhere"),
-    "show": (judging.show, "anywhere"),
-    "history": (history.show_page, "anywhere"),
-    "report": (reports.show, "anywhere"),
-    "languages": (preferences.language_command, "anywhere"),
-    "language": (preferences.choose_language, "anywhere"),
-    "settings": (preferences.show_settings, "private"),
-    "set": (preferences.flip, "private"),
-    "field": (field_menu.switch, "private"),
-    "adopt": (field_menu.adopt, "private"),
-    "name": (field_menu.ask_name, "private"),
-    "place": (field_menu.ask_place, "private"),
-    "planting": (field_menu.ask_planting, "private"),
-    "planted": (field_menu.planted_weeks_ago, "private"),
-    "forget": (privacy.forget, "private"),
-    "review": (reviewing.show, "admin"),
-    "next": (reviewing.show_next, "admin"),
-    "verdicts": (reviewing.offer_all_labels, "admin"),
-    "verdict": (reviewing.give_verdict, "admin"),
-    "alert": (outbreaks.decide, "admin"),
-    "model": (models.use, "admin"),
-    "table": (privacy.export_all_cases, "admin"),
-    "invite": (invites.require, "admin"),
-}
-TYPED_ANSWERS: dict[str, Route] = {
-    "name": (field_menu.take_name, "private"),
-    "planting": (field_menu.take_planting, "private"),
-    "place": (field_menu.take_typed_place, "private"),
-    "note": (reviewing.add_note, "admin"),
-}
+for _module in iter_modules(handlers.__path__):
+    import_module(f"{handlers.__name__}.{_module.name}")
 
 
 @dataclass(frozen=True)
@@ -114,23 +43,23 @@ def converse(context: Context, incoming: Incoming) -> Outcome:
                 _route(turn, incoming.content)
         except Refusal as refusal:
             return _refuse(context, incoming, farmer.id, str(refusal))
+        except NotAllowed:
+            return _refuse(context, incoming, farmer.id, str(out_of_date()))
     return Outcome(turn.toast, None, turn.job_id, farmer.id if turn.erased else None)
 
 
 def recognise(context: Context, incoming: Incoming) -> Farmer | None:
     """The sender, made if they are new, unless they need an invitation."""
-    language = supported(incoming.language)
-    farmer = farmers.find(context.db, incoming.channel, incoming.account)
+    db, name, language = context.db, one_line(incoming.name), supported(incoming.language)
+    farmer = farmers.find(db, incoming.channel, incoming.account)
     if farmer is None:
         if not invites.admits(context, incoming):
             return None
-        return farmers.add(
-            context.db, incoming.channel, incoming.account, incoming.name, language or "en"
-        )
+        return farmers.add(db, incoming.channel, incoming.account, name, language or "en")
     return farmers.update(
-        context.db,
+        db,
         farmer.id,
-        name=incoming.name,
+        name=name,
         language=language if language and not farmer.language_chosen else farmer.language,
         reachable=farmer.reachable or incoming.chat == incoming.account,
     )
@@ -146,54 +75,51 @@ def _refuse(context: Context, incoming: Incoming, farmer_id: int | None, refusal
 
 
 def _route(turn: Turn, content: Content) -> None:
-    question, subject = turn.take_expectation()
+    question, subject = turn.expectation()
     match content:
         case Upload():
-            intake.accept(turn, content, adds_to=subject if question == "photo" else None)
+            intake.accept(turn, content)
         case Tap(action):
             _tap(turn, action)
         case Text(text) if text.startswith("/"):
+            turn.stop_expecting()
             _command(turn, text)
         case Text(text) if text and question in TYPED_ANSWERS:
+            turn.stop_expecting()
             _allowed(turn, TYPED_ANSWERS[question])(turn, subject, text)
         case Place() if turn.is_private:
-            field_menu.take_place(turn, subject if question == "place" else 0, content)
+            turn.stop_expecting()
+            fields.take_place(turn, subject if question == "place" else 0, content)
         case _:
-            if question:
-                turn.expect(question, subject)
             welcome.nudge(turn)
 
 
 def _command(turn: Turn, text: str) -> None:
     name, *argument = text.split(maxsplit=1)
     if route := COMMANDS.get(name[1:].partition("@")[0].lower()):
-        handler = _allowed(turn, route)
-        takes_argument = len(inspect.signature(handler).parameters) > 1
-        handler(turn, *(["".join(argument)] if takes_argument else []))
+        _allowed(turn, route)(turn, *(["".join(argument)] if route.parameters else []))
     else:
         welcome.nudge(turn)
 
 
 def _tap(turn: Turn, action: str) -> None:
-    verb, *texts = action.split(":")
+    """An action is `verb:argument:…`, and then `@revision` if the button is about a case."""
+    call, _at, revision = action.partition("@")
+    verb, *texts = call.split(":")
     if verb not in TAPS:
         raise out_of_date()
-    handler = _allowed(turn, TAPS[verb])
+    handler, parameters = _allowed(turn, TAPS[verb]), TAPS[verb].parameters
+    if not sum(x.default is x.empty for x in parameters) <= len(texts) <= len(parameters):
+        raise out_of_date()
     # A client can send any data, so it is read strictly by the handler's annotations.
-    parameters = list(inspect.signature(handler).parameters.values())[1:]
-    try:
-        arguments = [
-            _READERS[parameter.annotation](text)
-            for parameter, text in zip(parameters, texts, strict=True)
-        ]
-    except ValueError:
-        raise out_of_date() from None
+    arguments = [_READERS[x.annotation](text) for x, text in zip(parameters, texts, strict=False)]
+    turn.offered_on = _number(revision) if revision else None
     handler(turn, *arguments)
 
 
 def _number(text: str) -> int:
     if not text.isdecimal() or len(text) > 15:
-        raise ValueError(text)
+        raise out_of_date()
     return int(text)
 
 
@@ -201,9 +127,10 @@ _READERS: dict[type, Callable[[str], object]] = {int: _number, bool: "1".__eq__,
 
 
 def _allowed(turn: Turn, route: Route) -> Callable[..., None]:
-    handler, audience = route
-    if audience == "admin" and not turn.is_admin:
-        raise Refusal(_("Only admins can do that."))
-    if audience != "anywhere" and not turn.is_private:
+    if route.audience in ("expert", "admin"):
+        member = turn.member
+        if member is None or member.role not in (route.audience, "admin"):
+            raise Refusal(_("Only admins can do that."))
+    if route.audience != "anywhere" and not turn.is_private:
         raise Refusal(_("Others could see that here. Ask me in a private chat."))
-    return handler
+    return route.handler

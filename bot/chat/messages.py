@@ -6,6 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from bot.reports.charts import BarChart
+from inference.media.lettering import Colour
+
 
 @dataclass(frozen=True)
 class Text:
@@ -15,7 +18,7 @@ class Text:
 @dataclass(frozen=True)
 class Tap:
     action: str
-    message_id: int | None
+    message_id: str | None
     """The message with the button, if it can still be edited."""
 
 
@@ -47,16 +50,28 @@ class Incoming:
     content: Content
     name: str = ""
     language: str | None = None
-    message_id: int | None = None
+    message_id: str | None = None
 
 
 class Button(BaseModel, frozen=True):
     text: str
     action: str
+    picture: str | None = None
+    """The name of one of the key's drawings."""
+    thumbnail: str | None = None
+    """A photo in the media folder, for channels that can show one on a button."""
+
+
+class Labelling(BaseModel, frozen=True):
+    """Stored pictures, side by side, under a banner."""
+
+    sources: tuple[str, ...]
+    text: str
+    colour: Colour
 
 
 class Attachment(BaseModel, frozen=True):
-    kind: Literal["photo", "clip", "file"]
+    kind: Literal["photo", "clip", "voice", "file"]
     name: str
     """In the media folder."""
     save_as: str | None = None
@@ -66,6 +81,8 @@ class Attachment(BaseModel, frozen=True):
     thumbnail: str | None = None
     temporary: bool = False
     """Made for this message alone, and deleted with it."""
+    drawing: Labelling | BarChart | None = None
+    """How to make the file. A channel calls `pictures.prepare` before it shows the message."""
 
 
 class Message(BaseModel, frozen=True):
@@ -76,20 +93,15 @@ class Message(BaseModel, frozen=True):
     location_button: str | None = None
     """The words on a button that shares where the farmer stands."""
     ends_location_request: bool = False
+    echo: bool = False
+    """The farmer's own words, for channels that keep no record of those."""
 
 
-def button(text: str, verb: str, *arguments: object) -> Button:
-    return Button(text=text, action=":".join(map(str, (verb, *arguments))))
+def button(text: str, verb: str, *arguments: object, revision: int | None = None) -> Button:
+    call = ":".join(map(str, (verb, *arguments)))
+    return Button(text=text, action=call if revision is None else f"{call}@{revision}")
 
 
 def in_rows(buttons: Iterable[Button], width: int) -> list[list[Button]]:
     listed = list(buttons)
     return [listed[start : start + width] for start in range(0, len(listed), width)]
-
-
-def lines(*parts: str | None) -> str:
-    return "\n".join(filter(None, parts))
-
-
-def paragraphs(*parts: str | None) -> str:
-    return "\n\n".join(filter(None, parts))

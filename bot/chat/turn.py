@@ -1,20 +1,18 @@
 """One exchange with one farmer. All that it stores and says is a single transaction."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
+from bot.chat.context import Context
 from bot.chat.messages import Message
-from bot.config.settings import Settings
-from bot.content.language import _, speaking
-from storage import farmers, outbox
+from bot.content.language import _
+from storage import farmers
 from storage.farmers import Farmer
-from storage.media import Media
 from storage.outbox import Envelope
+from storage.staff import Member
 
-TELEGRAM, WEB, API = "telegram", "web", "api"
 AWAIT_SECONDS = 30 * 60
 
 
@@ -26,41 +24,8 @@ def out_of_date() -> Refusal:
     return Refusal(_("This button no longer works."))
 
 
-@dataclass(frozen=True)
-class Context:
-    """What every part of the conversation works with."""
-
-    db: Database
-    media: Media
-    settings: Settings
-
-    def post(self, envelope: Envelope, message: Message) -> None:
-        if envelope.channel != API:  # Programs read results, and have no chat.
-            outbox.add(self.db, envelope, message.model_dump_json(exclude_defaults=True))
-
-    def tell(self, farmer: Farmer, compose: Callable[[], Message]) -> None:
-        """Write to someone unasked: privately, and in their language."""
-        if farmer.reachable and farmer.channel != API:
-            with speaking(farmer.language):
-                self.post(Envelope(farmer.channel, farmer.account, farmer.id), compose())
-
-    def admins(self) -> list[Farmer]:
-        accounts = map(str, sorted(self.settings.admins)) if self.has_experts else ()
-        return [
-            farmers.find(self.db, TELEGRAM, x) or farmers.add(self.db, TELEGRAM, x, "", "en")
-            for x in accounts
-        ]
-
-    def tell_admins(self, compose: Callable[[], Message]) -> None:
-        for admin in self.admins():
-            self.tell(admin, compose)
-
-    @property
-    def has_experts(self) -> bool:
-        return bool(self.settings.admins and self.settings.telegram_token)
-
-    def is_admin(self, channel: str, account: str) -> bool:
-        return channel == TELEGRAM and int(account) in self.settings.admins
+def not_yours() -> Refusal:
+    return Refusal(_("Only the person who sent this can answer."))
 
 
 @dataclass
@@ -68,8 +33,11 @@ class Turn:
     context: Context
     farmer: Farmer
     chat: str
-    reply_to: int | None = None
-    tapped: int | None = None
+    reply_to: str | None = None
+    tapped: str | None = None
+    """The message whose button was tapped."""
+    offered_on: int | None = None
+    """The revision of the case that the button was drawn for, if it says."""
     toast: str | None = None
     """A few words that acknowledge a tap."""
     job_id: int | None = None
@@ -80,37 +48,41 @@ class Turn:
         return self.context.db
 
     @property
-    def is_admin(self) -> bool:
-        return self.context.is_admin(self.farmer.channel, self.farmer.account)
+    def member(self) -> Member | None:
+        return self.context.member(self.farmer.channel, self.farmer.account)
 
     @property
     def is_private(self) -> bool:
         return self.chat == self.farmer.account
 
+    @property
+    def group(self) -> str | None:
+        """In a group, only what was sent to that group may be shown."""
+        return None if self.is_private else self.chat
+
     def say(self, message: Message, case_id: int | None = None) -> None:
         self.context.post(self._envelope(case_id), message)
 
     def rewrite(self, message: Message, case_id: int | None = None) -> None:
-        """Replace the words and buttons of the tapped message, or else say it anew."""
+        """Replace the tapped message, or else say it anew."""
         self.context.post(replace(self._envelope(case_id), replaces=self.tapped), message)
 
     def change(self, **changes: object) -> None:
         self.farmer = farmers.update(self.db, self.farmer.id, **changes)
 
-    def expect(self, kind: str, subject: int = 0) -> None:
+    def expect(self, question: str, subject: int = 0) -> None:
         """Treat what the farmer sends next in this chat as the answer to a question."""
-        self.change(awaiting=f"{kind} {subject} {self.chat}", awaiting_since=time.time())
+        self.change(awaiting=f"{question} {subject} {self.chat}", awaiting_since=time.time())
 
-    def take_expectation(self) -> tuple[str, int]:
-        """The open question and its subject, if any. It stays closed unless asked again."""
-        if not self.farmer.awaiting:
-            return "", 0
-        kind, subject, chat = self.farmer.awaiting.split(" ")
-        if chat != self.chat:
-            return "", 0
-        fresh = time.time() - (self.farmer.awaiting_since or 0) < AWAIT_SECONDS
-        self.change(awaiting=None, awaiting_since=None)
-        return (kind, int(subject)) if fresh else ("", 0)
+    def expectation(self, within: float = AWAIT_SECONDS) -> tuple[str, int]:
+        """The question that is open in this chat, if any, and its subject."""
+        question, subject, chat = (self.farmer.awaiting or " 0 ").split(" ")
+        fresh = time.time() - (self.farmer.awaiting_since or 0) < within
+        return (question, int(subject)) if fresh and chat == self.chat else ("", 0)
+
+    def stop_expecting(self) -> None:
+        if self.expectation()[0]:
+            self.change(awaiting=None, awaiting_since=None)
 
     def _envelope(self, case_id: int | None) -> Envelope:
         owner = None if self.erased else self.farmer.id

@@ -16,10 +16,10 @@ def metrics(
     """Print the metric report that admins get."""
     settings = start()
 
-    from bot.chat.metrics import metric_report
+    from bot.reports.metrics import metric_report
     from storage.database import connect
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with closing(connect(settings.database)) as db:
         report = metric_report(db, days, out)
-    print(report.title, report.text, sep="\n")
+    print(*report, sep="\n")

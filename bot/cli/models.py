@@ -15,7 +15,7 @@ def models(
     """List the model versions with their figures, or change which is live."""
     registry = start().registry
 
-    from bot.chat.models import versions
+    from bot.chat.handlers.models import versions
 
     if rollback and (use := registry.rollback_target()) is None:
         raise InputError("There is no promotion to undo.")

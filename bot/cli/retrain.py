@@ -22,7 +22,7 @@ def retrain(
     os.nice(19)  # Before any thread starts, since each keeps the priority that it was born with.
     settings = start()
 
-    from bot.chat.models import outcome
+    from bot.chat.handlers.models import outcome
     from bot.retraining import runs
     from inference.training.local.gate import DECISIONS
 

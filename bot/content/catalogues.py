@@ -6,7 +6,6 @@ from babel.messages import Catalog
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
-from bot.content.advice import ADVICE
 from bot.content.language import CATALOGUES, LANGUAGES
 from bot.content.loader import content
 
@@ -21,7 +20,7 @@ def sentences() -> list[str]:
         for package in ("bot", "inference")
         for _, _, sentence, _, _ in extract_from_dir(_ROOT / package, keywords=_MARKERS)
     )
-    return list(dict.fromkeys([*marked, *ADVICE.sentences(), *content().sentences()]))
+    return list(dict.fromkeys([*marked, *content().sentences()]))
 
 
 def read_catalogue(language: str) -> Catalog:

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 from sqlite_utils import Database
 from tenacity import AsyncRetrying, before_sleep_log, retry_if_exception, wait_exponential
 
+from bot.chat.context import Context
 from bot.chat.conversation import Outcome, converse
 from bot.chat.messages import Incoming, Message
-from bot.chat.turn import Context
 from bot.config.settings import Settings
 from bot.jobs.meters import Meters
 from inference.files import is_disk_full
-from storage import farmers, jobs, outbox, state
+from storage import farmers, jobs, outbox, staff, state
 from storage.database import Store, flush_log
 from storage.media import Media
 from storage.outbox import OutboxEntry
@@ -54,7 +54,7 @@ class Service:
             self.media.path(attachment.name).unlink(missing_ok=True)
 
     async def tidy(self) -> None:
-        """Finish the deleting that a crash may have cut short."""
+        """Finish the deleting that a crash may have cut short, and take up the settings' admins."""
 
         def sweep(db: Database) -> None:
             self.media.clear_incoming({job.source for job in jobs.pending(db)})
@@ -62,6 +62,7 @@ class Service:
                 self.media.erase(owner)
 
         await self.store.read(sweep)
+        await self.store.write(staff.follow_settings, self.settings.admins)
 
 
 async def until_stored(write: Callable[[], Awaitable[T]]) -> T:

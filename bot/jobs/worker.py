@@ -8,15 +8,15 @@ from contextlib import AbstractAsyncContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Protocol
 
-from bot.cases.state import CaseState
-from bot.chat import intake
+from bot.cases.log import load
+from bot.chat import documents, intake
+from bot.chat.context import API, WEB, Context
 from bot.chat.messages import Attachment, Message
-from bot.chat.turn import API, WEB, Context, Turn
-from bot.content.advice import picture_words
+from bot.chat.turn import Turn
 from bot.content.language import _, speaking
+from bot.content.names import picture_words
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service, Tasks, until_stored
-from bot.reports import exports
 from inference import outputs
 from inference.errors import MediaError
 from inference.files import flush
@@ -104,8 +104,8 @@ class Worker:
             await self._draw_boxes(job, stem)
         else:
             async with self._exporting:
-                files = await asyncio.to_thread(self._export, job)
-            await self._finish(job, *(Message(attachment=file) for file in files))
+                messages = await asyncio.to_thread(self._write_document, job)
+            await self._finish(job, *messages)
 
     async def _scan(self, job: Job, channel: Channel, stem: str) -> None:
         await channel.fetch(job)
@@ -123,9 +123,9 @@ class Worker:
 
     async def _draw_boxes(self, job: Job, stem: str) -> None:
         store, media = self._service.store, self._service.media
-        case = await store.read(cases.get, job.case_id)
+        case = await store.read(load, job.case_id)
         assert case
-        labels = list((await store.read(CaseState.of, case)).findings)
+        labels = list(case.state.findings)
         photos = [
             x for x in await store.read(scans.of_case, case.id) if x.result["kind"] == "photo"
         ]
@@ -145,10 +145,10 @@ class Worker:
             message = Message(text=_("I cannot point to single marks in this photo."))
         await self._finish(job, message)
 
-    def _export(self, job: Job) -> list[Attachment]:
-        write = exports.farmers_data if job.task == "export" else exports.all_cases
-        with closing(connect(self._service.store.path)) as db:
-            return write(db, self._service.media, job.farmer_id)
+    def _write_document(self, job: Job) -> list[Message]:
+        service = self._service
+        with closing(connect(service.store.path)) as db:
+            return documents.write(Context(db, service.media, service.settings), job)
 
     async def _fail(self, job: Job, stem: str, error: str, told: str) -> None:
         self._service.media.remove(stem)

@@ -6,40 +6,52 @@ from typing import Any
 
 import cv2
 import numpy as np
+from pydantic import BaseModel
 
-from bot.content.advice import name_of
-from bot.content.language import _
+from bot.content.language import _, speaking
+from bot.content.names import name_of
 from inference.media.drawing import colour_of
 from inference.media.lettering import INK, WHITE, Colour, paste, plate
 from inference.tokens import Pixels
-from storage.tallies import Tally
 
 WIDTH, MARGIN = 900, 36
 _STRONG, _PALE, _EARLIER = (23, 105, 60), (150, 205, 165), (170, 170, 170)
 _KM_PER_DEGREE = 111.2
 
 
-def bar_chart(now: Tally, before: Tally | None, labels: Sequence[str]) -> Pixels:
-    key = [(_STRONG, _("Confirmed by a person")), (_PALE, _("Model only"))]
-    earlier = {label: count.cases for label, count in before.by_label.items()} if before else {}
-    key += [(_EARLIER, _("The period before"))] if before else []
-    chart = np.full((110 + 130 * len(labels) + 50 * len(key) + 30, WIDTH, 3), 255, np.uint8)
-    _write(chart, _("Number of scans"), MARGIN, 20, 72)
-    most = max([*(count.cases for count in now.by_label.values()), *earlier.values()])
-    scale = (WIDTH - 2 * MARGIN - 110) / most
-    for row, label in enumerate(labels):
+class Bar(BaseModel, frozen=True):
+    name: str
+    cases: int
+    confirmed: int
+    earlier: int
+
+
+class BarChart(BaseModel, frozen=True):
+    language: str
+    bars: tuple[Bar, ...]
+    compares: bool
+    """With the period before."""
+
+
+def draw_bar_chart(counts: BarChart) -> Pixels:
+    with speaking(counts.language):
+        title = _("Number of scans")
+        key = [(_STRONG, _("Confirmed by a person")), (_PALE, _("Model only"))]
+        key += [(_EARLIER, _("The period before"))] if counts.compares else []
+    chart = np.full((110 + 130 * len(counts.bars) + 50 * len(key) + 30, WIDTH, 3), 255, np.uint8)
+    _write(chart, title, MARGIN, 20, 72)
+    scale = (WIDTH - 2 * MARGIN - 110) / max(max(x.cases, x.earlier) for x in counts.bars)
+    for row, bar in enumerate(counts.bars):
         top = 110 + 130 * row
-        count = now.by_label.get(label)
-        cases, confirmed = (count.cases, count.confirmed) if count else (0, 0)
-        _write(chart, name_of(label), MARGIN, top, 56)
-        _write(chart, str(cases), MARGIN + round(cases * scale) + 16, top + 48, 56)
+        _write(chart, bar.name, MARGIN, top, 56)
+        _write(chart, str(bar.cases), MARGIN + round(bar.cases * scale) + 16, top + 48, 56)
         for length, colour, rows in (
-            (cases, _PALE, slice(top + 56, top + 98)),
-            (confirmed, _STRONG, slice(top + 56, top + 98)),
-            (earlier.get(label, 0), _EARLIER, slice(top + 104, top + 118)),
+            (bar.cases, _PALE, slice(top + 56, top + 98)),
+            (bar.confirmed, _STRONG, slice(top + 56, top + 98)),
+            (bar.earlier, _EARLIER, slice(top + 104, top + 118)),
         ):
             chart[rows, MARGIN : MARGIN + math.ceil(length * scale)] = colour
-    _draw_key(chart, key, 120 + 130 * len(labels))
+    _draw_key(chart, key, 120 + 130 * len(counts.bars))
     return chart
 
 

@@ -6,37 +6,37 @@ import zipfile
 from dataclasses import asdict
 from io import StringIO
 from pathlib import Path
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 from sqlite_utils import Database
 
-from bot.chat.messages import Attachment
-from storage import cases, farmers, feedback, fields, scans, tallies
+from storage import events, farmers, personal_data, scans, tallies
 from storage.media import Media
 
 PART_BYTES = 48 * 10**6
 """Telegram takes documents of up to 50 MB."""
 
 
-def farmers_data(db: Database, media: Media, farmer_id: int) -> list[Attachment]:
+class Export(NamedTuple):
+    name: str
+    """In the media folder."""
+    save_as: str
+
+
+def farmers_data(db: Database, media: Media, farmer_id: int) -> list[Export]:
     """Zip files: the first has `cases.csv` and `data.json`, and pictures fill each in turn."""
-    table, records, files = StringIO(), [], list[tuple[Path, str]]()
+    table, tables = StringIO(), personal_data.by_table(db, farmer_id)
     _write_table(db, farmer_id, table)
-    for case in reversed(cases.latest(db, farmer_id)):
-        scanned = scans.of_case(db, case.id)
-        said = [asdict(entry) for entry in feedback.of_case(db, case.id)]
-        results = [scan.result for scan in scanned]
-        records.append(asdict(case) | {"answer": results, "feedback": said})
-        for scan in scanned:
-            files += [
-                (path, f"media/case-{case.id}-scan-{scan.id}{''.join(path.suffixes)}")
-                for path in media.files(scan.stem)
-            ]
-    everything = {
-        "farmer": asdict(farmers.get(db, farmer_id)),
-        "fields": [asdict(field) for field in fields.of_farmer(db, farmer_id)],
-        "cases": records,
-    }
+    stored = media.by_stem(farmer_id)
+    files = [
+        (x.path, f"media/case-{row['case_id']}-{kind[:-1]}-{row['id']}{''.join(x.path.suffixes)}")
+        for kind, rows in tables.items()
+        for row in rows
+        for x in stored.get(row.get("stem", ""), ())
+    ]
+    del tables["scans"], tables["events"]  # They stand under their cases.
+    tables["cases"] = [_case_record(db, row) for row in tables["cases"] if row["answered"]]
+    everything = {"farmer": asdict(farmers.get(db, farmer_id))} | tables
 
     names = [media.new_stem(farmer_id) + ".zip"]
     with zipfile.ZipFile(media.path(names[0]), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -54,13 +54,10 @@ def farmers_data(db: Database, media: Media, farmer_id: int) -> list[Attachment]
         with zipfile.ZipFile(media.path(stored_as), "a") as archive:
             for path, name in part:
                 archive.write(path, name)
-    return [
-        Attachment(kind="file", name=name, save_as=f"paddyscan-{number}.zip", temporary=True)
-        for number, name in enumerate(names, 1)
-    ]
+    return [Export(name, f"paddyscan-{number}.zip") for number, name in enumerate(names, 1)]
 
 
-def all_cases(db: Database, media: Media, admin_id: int) -> list[Attachment]:
+def all_cases(db: Database, media: Media, admin_id: int) -> list[Export]:
     name, save_as = media.new_stem(admin_id) + ".csv", "cases.csv"
     path = media.path(name)
     # Without the byte-order mark, Excel garbles names in other scripts.
@@ -72,13 +69,23 @@ def all_cases(db: Database, media: Media, admin_id: int) -> list[Attachment]:
             archive.write(path, save_as)
         path.unlink()
         save_as = "cases.zip"
-    return [Attachment(kind="file", name=name, save_as=save_as, temporary=True)]
+    return [Export(name, save_as)]
 
 
 def inert(cell: object) -> object:
     """Keeps a spreadsheet from running typed text as a formula."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
     return f"'{cell}" if risky else cell
+
+
+def _case_record(db: Database, case: dict[str, Any]) -> dict[str, Any]:
+    said = (x for x in events.of_case(db, case["id"]) if x.action not in ("result", "conclude"))
+    reply_to = case["reply_to"]
+    return case | {
+        "reply_to": int(reply_to) if reply_to and reply_to.isdecimal() else reply_to,
+        "answer": [scan.result for scan in scans.of_case(db, case["id"])],
+        "feedback": [{"action": x.action, "subject": x.subject, "detail": x.detail} for x in said],
+    }
 
 
 def _write_table(db: Database, farmer_id: int | None, file: TextIO) -> None:

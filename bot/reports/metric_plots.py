@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from inference.media.confusion import draw_confusion
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -83,12 +84,6 @@ def _confusion(axes: Axes, model: str, rows: Rows) -> None:
         axes.set_axis_off()
         return
     true, said = (sorted(set(side)) for side in zip(*pairs, strict=True))
-    counts = np.array([[pairs[row, column] for column in said] for row in true])
-    axes.imshow(
-        counts / counts.sum(1, keepdims=True), cmap="Greens", vmin=0, vmax=1.6, aspect="auto"
-    )
-    for row, column in np.argwhere(counts):
-        axes.text(column, row, str(counts[row, column]), ha="center", va="center")
-    axes.set_xticks(range(len(said)), said, rotation=30, ha="right", fontsize=8)
-    axes.set_yticks(range(len(true)), true, fontsize=8)
+    counts = [[pairs[row, column] for column in said] for row in true]
+    draw_confusion(axes, counts, true, said)
     axes.set(xlabel="model", ylabel="expert")

@@ -9,10 +9,10 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from bot.content.advice import OTHER
+from bot.content.names import OTHER
 from inference import outputs
 from inference.data.dataset import LabelledBox
-from inference.labels import HEALTHY, NOT_RICE
+from inference.labels import HEALTHY, NOT_RICE, RICE_LABELS
 from inference.result import ClipResult
 from inference.training.local.examples import TrainingExample
 from storage import labelled, scans
@@ -21,17 +21,29 @@ from storage.scans import Scan
 
 MOST_CASES = 3000
 MOST_TAPS_OF_ONE_FARMER = 60
+FEWEST_FOR_NEW_CLASS = 10
+"""Reviewed photos of a problem that the model lacks, before retraining tries to add it."""
 # People tend to agree with the bot, so agreeing says the least.
 TRUST = {"expert": 1.0, "corrected": 0.5, "check": 0.3, "agreed": 0.3}
 
 
 def photo_cases(db: Database, media: Media) -> list[TrainingExample]:
-    cases, taps = list(_imported(db, media)), Counter[int]()
+    """Local reviews come first, so that no import can push them out. Taps come last."""
+    local, imported = list(_judged_photos(db, media)), list(_imported(db, media))
+    reviewed = [example for example in local if example.reviewed]
+    known = {*RICE_LABELS, NOT_RICE, *(example.label for example in imported)}
+    known |= {x for x, n in Counter(y.label for y in reviewed).items() if n >= FEWEST_FOR_NEW_CLASS}
+    ranked = [*reviewed, *imported, *(example for example in local if not example.reviewed)]
+    return [example for example in ranked if example.label in known][:MOST_CASES]
+
+
+def _judged_photos(db: Database, media: Media) -> Iterator[TrainingExample]:
+    taps = Counter[int]()
     for row in labelled.judged_scans(db, "photo", 10 * MOST_CASES):
-        label, basis = row["label"], row["basis"]
+        label, basis, alone = row["label"], row["basis"], row["files"] == 1
         # In an album, the case's label may not be what this photo shows.
-        astray = row["files"] > 1 and row["scan_label"] == HEALTHY != label
-        refused = row["verdict"] in ("retake", NOT_RICE) and basis != "expert"
+        astray = not alone and row["scan_label"] == HEALTHY != label
+        refused = row["verdict"] in ("retake", NOT_RICE) and not (alone and basis == "expert")
         taps[row["farmer_id"]] += basis != "expert"
         too_many = basis != "expert" and taps[row["farmer_id"]] > MOST_TAPS_OF_ONE_FARMER
         path = media.path(row["stem"] + outputs.CLEAN_PHOTO)
@@ -39,12 +51,8 @@ def photo_cases(db: Database, media: Media) -> list[TrainingExample]:
             continue
         if basis == "farmer":
             basis = "agreed" if label == row["model_label"] else "corrected"
-        cases.append(
-            TrainingExample(
-                _key(row["stem"], label, basis), path, label, TRUST[basis], row["farmer_id"]
-            )
-        )
-    return sorted(cases, key=lambda case: not case.reviewed)[:MOST_CASES]
+        key = _key(row["stem"], label, basis)
+        yield TrainingExample(key, path, label, TRUST[basis], row["farmer_id"])
 
 
 def boxed_cases(db: Database, media: Media, scratch: Path) -> list[TrainingExample]:

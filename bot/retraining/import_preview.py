@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.config.settings import Settings
-from bot.content.advice import OTHER
 from bot.content.loader import content
+from bot.content.names import OTHER
 from inference.data.archives import unpack
 from inference.data.choices import Choices
 from inference.data.listing import Listing

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from bot.channels.telegram.channel import TelegramChannel
 from bot.channels.web.access import WEBHOOK_PATH
 from bot.channels.web.app import make_app
-from bot.chat.turn import TELEGRAM
+from bot.chat.context import TELEGRAM
 from bot.config.settings import Settings, is_loopback
 from bot.jobs.erasing import Eraser
 from bot.jobs.executors.pair import Executors

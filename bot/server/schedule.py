@@ -12,10 +12,10 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
 
-from bot.chat import metrics, models
-from bot.chat.reports import send_digest
+from bot.chat.handlers import models
+from bot.chat.handlers.reports import send_digest, send_metrics
 from bot.config.settings import PREFIX
-from bot.content.advice import NO_PROBLEM
+from bot.content.names import NO_PROBLEM
 from bot.jobs.service import Service, until_stored
 from bot.server.retention import trim_media
 from inference.training.local.gate import DECISIONS
@@ -36,7 +36,7 @@ class Crontab(BaseTrigger):  # type: ignore[misc]
 
 
 async def report_metrics(service: Service, last_run: float) -> None:
-    await service.transact(partial(metrics.send_to_admins, since=last_run))
+    await service.transact(partial(send_metrics, since=last_run))
 
 
 async def retrain(service: Service, _last_run: float) -> None:

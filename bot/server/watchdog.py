@@ -11,8 +11,8 @@ from pathlib import Path
 from telegram.error import TelegramError
 
 from bot.channels.telegram.channel import make_bot
+from bot.chat.context import Context
 from bot.chat.messages import Message
-from bot.chat.turn import Context
 from bot.config.settings import Settings
 from bot.content.language import _
 from bot.jobs import health

@@ -1,11 +1,11 @@
 import pytest
 
-from bot.chat.welcome import ADMIN_COMMANDS
+from bot.chat.routes import menu
 from storage import state
 from tests.support.chat import Chatter, photo_result, words
 
 
-@pytest.mark.parametrize("command", ADMIN_COMMANDS)
+@pytest.mark.parametrize("command", menu("expert", "admin"))
 def test_admin_commands_are_for_admins_in_private(farmer, admin, context, command):
     assert farmer.says(f"/{command}").text == "Only admins can do that."
     assert "private chat" in Chatter(context, 9, chat=-5).says(f"/{command}").text

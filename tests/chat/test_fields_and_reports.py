@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PIL import Image
 
+from bot.chat.handlers.reports import send_digest
 from bot.chat.messages import Place
-from bot.chat.reports import send_digest
 from storage import fields, tallies
 from tests.support.chat import Chatter, buttons, photo_result, words
 

@@ -5,9 +5,10 @@ import pytest
 from fontTools.ttLib import TTFont
 
 from bot.channels.telegram.rendering import utf16_length
-from bot.content.advice import ADVICE, picture_words
 from bot.content.catalogues import read_catalogue, sentences
 from bot.content.language import LANGUAGES, _, speaking
+from bot.content.loader import content
+from bot.content.names import picture_words
 from inference.labels import RICE_LABELS
 from inference.media.lettering import font_file, plate
 from tests.support.chat import Chatter, buttons, clip_result, photo_result, words
@@ -35,7 +36,7 @@ def test_catalogues_are_complete(language, wanted):
     assert translations.keys() == set(wanted)
     for sentence, translation in translations.items():
         assert translation and _slots(translation) == _slots(sentence), sentence
-    for first, second in combinations(ADVICE.problems.values(), 2):
+    for first, second in combinations(content().problems.values(), 2):
         assert translations[first.name] != translations[second.name]
 
 

@@ -43,7 +43,7 @@ async def test_backup_and_restore_while_it_serves(api, rina, data, launch, paddy
     # A button of a case that the backup lacks must not come to mean a new case.
     await rina.shows(toys.photo("healthy"))
     await rina.taps(later, 0)
-    assert query(data, "SELECT * FROM feedback") == []
+    assert query(data, "SELECT * FROM events WHERE action != 'result'") == []
     (replaced,) = data.glob("before-restore-*")
     assert query(replaced, "SELECT count(*) FROM scans") == [(2,)]
 

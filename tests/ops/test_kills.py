@@ -55,7 +55,10 @@ async def test_sigkill_loses_nothing_and_sigterm_drains(api, data, launch, tmp_p
     repeats = answers - Counter(asked)
     assert not repeats - may_repeat
     assert query(data, "SELECT count(*) FROM scans") == [(len(asked),)]
-    taps = query(data, "SELECT reply_to FROM feedback JOIN cases ON cases.id = case_id")
+    taps = query(
+        data,
+        "SELECT reply_to FROM events JOIN cases ON cases.id = case_id WHERE action = 'confirm'",
+    )
     assert sorted(row[0] for row in taps) == sorted(confirmed)
     assert query(data, "PRAGMA integrity_check") == [("ok",)]
     assert not list((data / "incoming").iterdir())

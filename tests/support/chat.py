@@ -4,10 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from bot.chat import intake
+from bot.cases import log
+from bot.chat import documents, intake, pictures
+from bot.chat.context import TELEGRAM
 from bot.chat.conversation import converse
-from bot.chat.messages import Incoming, Message, Place, Tap, Text, Upload, lines
-from bot.chat.turn import TELEGRAM
+from bot.chat.messages import Incoming, Message, Place, Tap, Text, Upload
+from bot.chat.turn import Turn
+from bot.content.language import speaking
+from bot.content.layout import lines
+from bot.content.loader import content
 from inference import outputs
 from inference.labels import RICE_LABELS
 from inference.media.photos import write_photo
@@ -25,8 +30,9 @@ def _opinion(verdict, labels):
     return common | {"label": labels[0], "confidence": chances[0], "scores": scores}
 
 
-def photo_result(*labels, verdict="diagnosis", signature=(1, 0), flaw=None):
-    return PhotoResult(**_opinion(verdict, labels), needed=0.8, signature=signature, flaw=flaw)
+def photo_result(*labels, verdict="diagnosis", signature=(1, 0), **more):
+    given = _opinion(verdict, labels) | {"needed": 0.8, "signature": signature}
+    return PhotoResult(**given | more)
 
 
 def clip_result(*labels):
@@ -61,14 +67,27 @@ class Chatter:
         entries = outbox.of_channel(self.context.db, TELEGRAM, self._read)
         self._read = max((entry.id for entry in entries), default=self._read)
         mine = (x for x in entries if x.envelope.chat == self._sender.chat)
-        return [Message.model_validate_json(entry.message) for entry in mine]
+        messages = [Message.model_validate_json(entry.message) for entry in mine]
+        for message in messages:
+            pictures.prepare(self.context.media, message.attachment)
+        return messages
 
-    def sends(self, content):
+    def sends(self, sent):
         """The last reply, if there was one."""
         self.inbox()
         with transaction(self.context.db):
-            self.outcome = converse(self.context, replace(self._sender, content=content))
+            self.outcome = converse(self.context, replace(self._sender, content=sent))
+        self._write_documents()
         return next(reversed(self.inbox()), None)
+
+    def _write_documents(self):
+        db = self.context.db
+        for job in (x for x in jobs.pending(db) if x.task not in ("scan", "boxes")):
+            turn = Turn(self.context, farmers.get(db, job.farmer_id), job.chat)
+            with speaking(turn.farmer.language):
+                for message in documents.write(self.context, job):
+                    turn.say(message)
+            jobs.finish(db, job.id)
 
     def says(self, text):
         return self.sends(Text(text))
@@ -78,7 +97,7 @@ class Chatter:
         chosen = (
             listed[which] if isinstance(which, int) else next(x for x in listed if which in x.text)
         )
-        return self.sends(Tap(chosen.action, 1))
+        return self.sends(Tap(chosen.action, "1"))
 
     def has_field(self, name, latitude, longitude):
         self.says(f"/field {name}")
@@ -100,6 +119,20 @@ class Chatter:
         )
         intake.answer_if_ready(self.context, job.case_id)
         return self.inbox()[-1]
+
+    @property
+    def case(self):
+        """Their newest."""
+        sql = "SELECT max(id) FROM cases WHERE farmer_id = ?"
+        db = self.context.db
+        return log.load(db, db.execute(sql, [self.farmer.id]).fetchone()[0])
+
+    def answers_for(self, card, problem):
+        """Gives the key this problem's likeliest answers, and returns its last card."""
+        while (key := self.case.state.key) and key.question:
+            option = content().usual_answer(problem, key.question)
+            card = self.taps(card, list(content().questions[key.question].options).index(option))
+        return card
 
     def findings(self):
         sql = (

@@ -121,7 +121,9 @@ async def test_a_tap_outlives_a_locked_database_a_failing_handler_and_its_own_de
         await asyncio.sleep(1)
     await api.until(lambda: "You confirmed" in answer.text)
     tapping.cancel()
-    assert rows(server, "SELECT action, subject FROM feedback") == [("confirm", "brown_spot")]
+    assert rows(server, "SELECT action, subject FROM events WHERE action != 'result'") == [
+        ("confirm", "brown_spot")
+    ]
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["crash", "hang"])

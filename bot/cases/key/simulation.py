@@ -59,8 +59,6 @@ def close_pairs(odds: float = 5) -> Iterator[tuple[str, str, list[str]]]:
         return table[one][question][option] >= odds * table[other][question][option]
 
     for first, second in combinations(table, 2):
-        telling = [
-            x for x in known.questions if tells(x, first, second) or tells(x, second, first)
-        ]
+        telling = [x for x in known.questions if tells(x, first, second) or tells(x, second, first)]
         if len(telling) <= 1:
             yield first, second, telling

@@ -15,7 +15,7 @@ from bot.channels.telegram.inbox import Inbox
 from bot.channels.telegram.progress import ProgressDisplay
 from bot.channels.telegram.retrying import persistently
 from bot.channels.telegram.sender import Sender
-from bot.chat import invites, welcome
+from bot.chat.handlers import invites, welcome
 from bot.config.settings import Settings
 from bot.content.language import LANGUAGES, _, speaking
 from bot.jobs.service import Service, Tasks, until_stored
@@ -23,7 +23,7 @@ from bot.jobs.worker import Progress
 from inference.errors import InputError, MediaError
 from inference.media import limits
 from inference.media.kinds import too_many_bytes
-from storage import state
+from storage import staff, state
 from storage.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -105,8 +105,11 @@ class TelegramChannel:
         for language in LANGUAGES:
             with speaking(language), suppress(TelegramError):
                 code = None if language == "en" else language
-                await self._bot.set_my_commands(listed(welcome.COMMANDS), language_code=code)
-        for admin in self._service.settings.admins:
-            with suppress(TelegramError):  # It fails for an admin who has not yet written.
-                commands = listed(welcome.ADMIN_COMMANDS | welcome.COMMANDS)
-                await self._bot.set_my_commands(commands, BotCommandScopeChat(admin))
+                await self._bot.set_my_commands(
+                    listed(welcome.commands_for(None)), language_code=code
+                )
+        for member in await self._service.store.read(staff.active):
+            with suppress(TelegramError):  # It fails for someone who has not yet written.
+                if member.telegram:
+                    commands = listed(welcome.commands_for(member))
+                    await self._bot.set_my_commands(commands, BotCommandScopeChat(member.telegram))

@@ -15,8 +15,8 @@ from tenacity import retry, stop_after_attempt, wait_fixed
 
 from bot.channels.telegram.retrying import is_passing, persistently
 from bot.channels.telegram.updates import incoming_from
+from bot.chat.context import TELEGRAM
 from bot.chat.messages import Incoming, Message
-from bot.chat.turn import TELEGRAM
 from bot.content.language import _, speaking, supported
 from bot.jobs.service import Service, Tasks, until_stored
 from inference.errors import InputError

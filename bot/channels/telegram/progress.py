@@ -59,7 +59,9 @@ class ProgressDisplay:
         if note:
             await self._bot.edit_message_text(text, note.chat_id, note.message_id)
             return note
-        reply = job.reply_to and ReplyParameters(job.reply_to, allow_sending_without_reply=True)
+        reply = job.reply_to and ReplyParameters(
+            int(job.reply_to), allow_sending_without_reply=True
+        )
         return await self._bot.send_message(
             int(job.chat), text, disable_notification=True, reply_parameters=reply or None
         )

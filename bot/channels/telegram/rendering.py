@@ -1,5 +1,6 @@
 """Sends one of the conversation's messages as Bot API calls."""
 
+import asyncio
 import html
 from typing import Any
 
@@ -16,18 +17,21 @@ from telegram import (
 from telegram.constants import MessageLimit, ParseMode
 from telegram.error import BadRequest
 
-from bot.chat.messages import Attachment, Message, lines
+from bot.chat import pictures
+from bot.chat.messages import Attachment, Message
+from bot.content.layout import lines
 from storage.media import Media
 from storage.outbox import Envelope
 
 
 async def deliver(bot: Bot, media: Media, envelope: Envelope, message: Message) -> None:
+    await asyncio.to_thread(pictures.prepare, media, message.attachment)
     if envelope.replaces and await _edited(bot, envelope, message):
         return
     address: dict[str, Any] = {"chat_id": int(envelope.chat)}
     if envelope.reply_to:
         address["reply_parameters"] = ReplyParameters(
-            envelope.reply_to, allow_sending_without_reply=True
+            int(envelope.reply_to), allow_sending_without_reply=True
         )
     words = {"parse_mode": ParseMode.HTML, "reply_markup": _keyboard(message)}
     attachment = message.attachment
@@ -46,7 +50,7 @@ def utf16_length(text: str) -> int:
 async def _edited(bot: Bot, envelope: Envelope, message: Message) -> bool:
     target: dict[str, Any] = {
         "chat_id": int(envelope.chat),
-        "message_id": envelope.replaces,
+        "message_id": int(envelope.replaces or 0),
         "parse_mode": ParseMode.HTML,
         "reply_markup": _inline_keyboard(message),
     }

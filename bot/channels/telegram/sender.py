@@ -9,8 +9,8 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, TimedOut
 
 from bot.channels.telegram.rendering import deliver
 from bot.channels.telegram.retrying import is_safe_to_resend, persistently
+from bot.chat.context import TELEGRAM
 from bot.chat.messages import Message
-from bot.chat.turn import TELEGRAM
 from bot.jobs.service import Service, Tasks, until_stored
 from storage import farmers, outbox
 from storage.outbox import OutboxEntry

@@ -3,8 +3,8 @@
 import telegram
 from telegram import Update
 
+from bot.chat.context import TELEGRAM
 from bot.chat.messages import Content, Incoming, Place, Stray, Tap, Text, Upload
-from bot.chat.turn import TELEGRAM
 
 
 def incoming_from(update: Update, bot_name: str) -> Incoming | None:
@@ -12,12 +12,13 @@ def incoming_from(update: Update, bot_name: str) -> Incoming | None:
     content: Content | None
     if query and user:
         tapped = query.message
-        editable = tapped.message_id if tapped and tapped.is_accessible else None
+        editable = str(tapped.message_id) if tapped and tapped.is_accessible else None
         chat, content = tapped.chat.id if tapped else user.id, Tap(query.data or "", editable)
         reply_to = editable
     # Everyone who posts as the group shares one stand-in user, so their data could not stay apart.
     elif message and user and not message.sender_chat:
-        chat, content, reply_to = message.chat_id, _content(message, bot_name), message.message_id
+        chat, content = message.chat_id, _content(message, bot_name)
+        reply_to = str(message.message_id)
     else:
         return None
     if content is None:

@@ -9,8 +9,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
+from bot.chat.context import API, WEB
 from bot.chat.messages import Content, Incoming
-from bot.chat.turn import API, WEB
 from bot.config.settings import Settings, is_loopback
 from bot.content.language import supported
 from bot.jobs.service import cannot_store_yet

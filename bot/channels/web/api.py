@@ -1,17 +1,28 @@
 """The HTTP API for programs."""
 
 import time
-from dataclasses import asdict
-from typing import Any
+from typing import TypeVar
 
 from aiohttp import web
 from pydantic import BaseModel, ValidationError
 from sqlite_utils import Database
 
+from bot.cases import actions, log
 from bot.cases.state import CaseState
 from bot.channels.web import uploads
 from bot.channels.web.access import Rejection, incoming, sender
-from bot.chat.messages import Tap
+from bot.channels.web.schemas import (
+    CaseView,
+    Findings,
+    Judgement,
+    KeyAnswer,
+    KeyTable,
+    Report,
+    Scanned,
+)
+from bot.chat.messages import Stray, Tap, button
+from bot.content.language import speaking
+from bot.content.loader import content
 from bot.jobs.service import Service
 from bot.jobs.worker import CRASHED
 from inference import outputs
@@ -20,9 +31,7 @@ from storage import cases, farmers, jobs, scans, tallies
 from storage.scans import Scan
 from storage.tallies import Scope
 
-
-class Judgement(BaseModel, extra="forbid"):
-    label: str
+Body = TypeVar("Body", bound=BaseModel)
 
 
 class Api:
@@ -38,25 +47,41 @@ class Api:
             await change.wait()
         result = SCAN_RESULT.validate_python(scan.result)
         ending = outputs.LABELLED_PHOTO if result.kind == "photo" else outputs.LABELLED_CLIP
-        links = {
-            "output": f"/media/{scan.stem}{ending}",
-            "feedback": f"/api/scans/{scan.stem}/feedback",
-        }
-        return web.json_response({"file": name} | result.public() | links)
+        case = await self._state(scan)
+        with speaking(_language(request)):
+            view = CaseView.of(case, scan.stem)
+        links = Scanned(
+            file=name,
+            output=f"/media/{scan.stem}{ending}",
+            feedback=f"/api/scans/{scan.stem}/feedback",
+            case=view,
+        )
+        return web.json_response(links.model_dump(exclude={"candidates"}) | result.public())
 
     async def feedback(self, request: web.Request) -> web.Response:
-        store = self._service.store
-        scan = await store.read(scans.with_stem, request.match_info["stem"])
-        if scan is None:
-            raise web.HTTPNotFound
-        try:
-            label = Judgement.model_validate_json(await request.read()).label
-        except ValidationError:
-            raise Rejection(400, 'Send JSON such as {"label": "brown_spot"}.') from None
-        tap = Tap(f"pick:{scan.case_id}:{label}", None)
-        if (await self._service.handle(incoming(request, tap))).refusal:
+        scan = await self._scan_at(request)
+        said = await _read(request, Judgement, '{"label": "brown_spot"}')
+        known = said.label in actions.labels(await self._state(scan))
+        if not known or not await self._taps(request, "pick", scan.case_id, said.label):
             raise Rejection(400, "That is not one of the labels, or this is not your scan.")
-        return web.json_response({"findings": await store.read(_findings, scan.case_id)})
+        return _json(Findings(findings=list((await self._state(scan)).findings)))
+
+    async def answer(self, request: web.Request) -> web.Response:
+        scan = await self._scan_at(request)
+        said = await _read(request, KeyAnswer, '{"question": "stage", "option": "unknown"}')
+        question = content().questions.get(said.question)
+        if question is None:
+            raise Rejection(400, f"There is no question {said.question[:60]!r}.")
+        if said.option not in question.options:
+            wrong, options = said.option[:60], ", ".join(question.options)
+            raise Rejection(400, f"{said.question} has no option {wrong!r}. Use one of {options}.")
+        if not await self._taps(request, "answer", scan.case_id, said.question, said.option):
+            raise Rejection(409, "A person has already said what this is, or it is not your scan.")
+        with speaking(_language(request)):
+            return _json(CaseView.of(await self._state(scan), scan.stem))
+
+    async def key(self, _request: web.Request) -> web.Response:
+        return _json(KeyTable(problems=content().table()))
 
     async def report(self, request: web.Request) -> web.Response:
         days = request.query.get("days", "30")
@@ -64,9 +89,23 @@ class Api:
             raise Rejection(400, "`days` must be a whole number.")
         farmer = await self._service.store.read(farmers.find, *sender(request))
         scope = Scope(time.time() - int(days) * 86400, time.time(), farmer.id if farmer else 0)
-        tally: dict[str, Any] = asdict(await self._service.store.read(tallies.tally, scope))
-        del tally["farmers"]
-        return web.json_response({"days": int(days)} | tally)
+        tally = await self._service.store.read(tallies.tally, scope)
+        return _json(Report(days=int(days), **vars(tally)))
+
+    async def _scan_at(self, request: web.Request) -> Scan:
+        if scan := await self._service.store.read(scans.with_stem, request.match_info["stem"]):
+            return scan
+        raise web.HTTPNotFound
+
+    async def _state(self, scan: Scan) -> CaseState:
+        if case := await self._service.store.read(log.load, scan.case_id):
+            return case.state
+        raise Rejection(410, "This scan was erased.")
+
+    async def _taps(self, request: web.Request, verb: str, *arguments: object) -> bool:
+        """Does what a button would, under the same rules. False if that is refused."""
+        tap = Tap(button("", verb, *arguments).action, None)
+        return not (await self._service.handle(incoming(request, tap))).refusal
 
 
 def _answered(db: Database, job_id: int) -> Scan | None:
@@ -79,6 +118,16 @@ def _answered(db: Database, job_id: int) -> Scan | None:
     return scans.of_job(db, job_id) if case and not case.open else None
 
 
-def _findings(db: Database, case_id: int) -> list[str]:
-    case = cases.get(db, case_id)
-    return list(CaseState.of(db, case).findings) if case else []
+async def _read(request: web.Request, model: type[Body], example: str) -> Body:
+    try:
+        return model.model_validate_json(await request.read())
+    except ValidationError:
+        raise Rejection(400, f"Send JSON such as {example}.") from None
+
+
+def _json(body: BaseModel) -> web.Response:
+    return web.json_response(text=body.model_dump_json())
+
+
+def _language(request: web.Request) -> str:
+    return incoming(request, Stray()).language or "en"

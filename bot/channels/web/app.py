@@ -7,7 +7,7 @@ from bot.channels.web.access import guard, sender
 from bot.channels.web.api import Api
 from bot.channels.web.openapi import description
 from bot.channels.web.page import STATIC, Page
-from bot.chat.turn import API, TELEGRAM
+from bot.chat.context import API, TELEGRAM
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service
 from storage import farmers, jobs, outbox
@@ -54,6 +54,8 @@ def make_app(service: Service, executors: Executors) -> web.Application:
             web.get("/openapi.json", openapi),
             web.post("/api/scans", api.scan),
             web.post(f"/api/scans/{_STEM}/feedback", api.feedback),
+            web.post(f"/api/scans/{_STEM}/answers", api.answer),
+            web.get("/api/key", api.key),
             web.get("/api/report", api.report),
             web.get(f"/media/{_STEM}" + r"{ending:(?:\.[a-z0-9]{1,8}){1,2}}", media),
         ]

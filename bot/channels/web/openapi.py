@@ -1,103 +1,100 @@
-"""The OpenAPI description of the routes for programs. Results come from their own models."""
+"""The OpenAPI description of the routes for programs, derived from their pydantic models."""
 
+import re
+from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
-from bot.channels.web.api import Judgement
-from inference.result import PRIVATE_FIELDS, ClipResult, PhotoResult
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from bot.channels.web import schemas
+from inference.result import PRIVATE_FIELDS
 
 Schema = dict[str, Any]
-_TEXT, _WHOLE = {"type": "string"}, {"type": "integer"}
+_REFERENCE = "#/components/schemas/{model}"
+_SCAN = "/api/scans/{sender}/{scan}"
+
+
+class Operation(NamedTuple):
+    summary: str
+    gives: Sequence[type[BaseModel] | str]
+    """One of these models, or of these media types."""
+    takes: type[BaseModel] | None = None
+
+
+_OPERATIONS = {
+    "post /api/scans": Operation(
+        "Scan a photo or a clip.", [schemas.ScannedPhoto, schemas.ScannedClip]
+    ),
+    f"post {_SCAN}/feedback": Operation(
+        "Confirm or correct a scan.", [schemas.Findings], schemas.Judgement
+    ),
+    f"post {_SCAN}/answers": Operation(
+        "Answer one of the key's questions.", [schemas.CaseView], schemas.KeyAnswer
+    ),
+    "get /api/key": Operation("The table that the key uses.", [schemas.KeyTable]),
+    "get /api/report": Operation("Count the sender's scans.", [schemas.Report]),
+    "get /media/{sender}/{file}": Operation("A labelled file.", ["image/jpeg", "video/mp4"]),
+    "get /healthz": Operation("200 while scans can be answered, or else 503.", [schemas.Health]),
+    "get /metrics": Operation("Figures for Prometheus.", ["text/plain"]),
+}
 
 
 def description() -> Schema:
-    upload = _object(file={"type": "string", "contentMediaType": "application/octet-stream"})
-    counts = {"type": "object", "additionalProperties": _object(cases=_WHOLE, confirmed=_WHOLE)}
-    tally = dict.fromkeys(("days", "cases", "confirmed", "undecided"), _WHOLE)
-    days = {"name": "days", "in": "query", "schema": _WHOLE | {"default": 30, "minimum": 0}}
-    schemas = _results()
-    result = {"oneOf": [{"$ref": f"#/components/schemas/{x}Result"} for x in ("Photo", "Clip")]}
-    paths = {
-        "/api/scans": {
-            "post": _operation("Scan a photo or a clip.", _json(result))
-            | {"requestBody": _body({"multipart/form-data": {"schema": upload}})}
-        },
-        "/api/scans/{sender}/{scan}/feedback": {
-            "parameters": _in_path("sender", "scan"),
-            "post": _operation(
-                "Confirm or correct a scan. The path is its result's `feedback`.",
-                _json(_object(findings={"type": "array", "items": _TEXT})),
-            )
-            | {"requestBody": _body(_json(Judgement.model_json_schema()))},
-        },
-        "/api/report": {
-            "parameters": [days],
-            "get": _operation(
-                "Count the sender's scans.", _json(_object(**tally, by_label=counts))
-            ),
-        },
-        "/media/{sender}/{file}": {
-            "parameters": _in_path("sender", "file"),
-            "get": _operation(
-                "A labelled file. The path is its result's `output`.",
-                {"image/jpeg": {}, "video/mp4": {}},
-            ),
-        },
-        "/healthz": {
-            "get": _operation(
-                "200 once scans can be answered, and 503 before.",
-                _json(_object(ready={"type": "boolean"})),
-            )
-            | {"security": []}
-        },
-        "/metrics": {"get": _operation("Figures for Prometheus.", {"text/plain": {}})},
-    }
+    paths: Schema = {}
+    for route, operation in _OPERATIONS.items():
+        method, path = route.split()
+        paths[path] = {method: _described(operation, path)}
+    file = {"type": "string", "contentMediaType": "application/octet-stream"}
+    form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
+    days = {"type": "integer", "default": 30, "minimum": 0}
+    paths["/api/scans"]["post"]["requestBody"] = _body({"multipart/form-data": {"schema": form}})
+    paths["/api/report"]["get"]["parameters"] = [{"name": "days", "in": "query", "schema": days}]
+    paths["/healthz"]["get"]["security"] = []
     return {
         "openapi": "3.1.0",
         "info": {"title": "paddyscan", "version": version("paddyscan")},
         "paths": paths,
         "security": [{}, {"key": []}],
         "components": {
-            "schemas": schemas,
+            "schemas": _schemas(),
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         },
     }
 
 
-def _results() -> dict[str, Schema]:
-    schemas: dict[str, Schema] = {}
-    links = dict.fromkeys(("file", "output", "feedback"), _TEXT)
-    for model in (PhotoResult, ClipResult):
-        schema = model.model_json_schema(
-            ref_template="#/components/schemas/{model}", mode="serialization"
-        )
-        shown = {x: y for x, y in schema["properties"].items() if x not in PRIVATE_FIELDS}
-        schemas |= schema.get("$defs", {})
-        schemas[model.__name__] = {
-            "type": "object",
-            "properties": shown | links | {"candidates": {"type": "array", "items": _TEXT}},
-            "required": [name for name in shown | links if name != "flaw"],
-        }
-    return schemas
+def _schemas() -> Schema:
+    used = [y for x in _OPERATIONS.values() for y in (*x.gives, x.takes) if isinstance(y, type)]
+    models: list[type[BaseModel]] = [*used, schemas.Failure]
+    _, document = models_json_schema(
+        [(x, "serialization") for x in models], ref_template=_REFERENCE
+    )
+    for schema in document["$defs"].values():
+        if "properties" in schema:
+            shown = {x: y for x, y in schema["properties"].items() if x not in PRIVATE_FIELDS}
+            schema.update(properties=shown, required=[x for x in schema["required"] if x in shown])
+    return dict(document["$defs"])
 
 
-def _operation(summary: str, content: Schema) -> Schema:
-    failure = {"description": "The cause, in a sentence.", "content": _json(_object(error=_TEXT))}
-    responses = {"200": {"description": "Done.", "content": content}, "4XX": failure}
-    return {"summary": summary, "responses": responses}
+def _described(operation: Operation, path: str) -> Schema:
+    failure = {"description": "It was refused.", "content": _content([schemas.Failure])}
+    success = {"description": "Done.", "content": _content(operation.gives)}
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        for name in re.findall(r"{(\w+)}", path)
+    ]
+    body = {"requestBody": _body(_content([operation.takes]))} if operation.takes else {}
+    responses = {"200": success, "4XX": failure}
+    return {"summary": operation.summary, "parameters": parameters, "responses": responses} | body
 
 
-def _object(**properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _json(schema: Schema) -> Schema:
-    return {"application/json": {"schema": schema}}
+def _content(kinds: Sequence[type[BaseModel] | str]) -> Schema:
+    models = [{"$ref": _REFERENCE.format(model=x.__name__)} for x in kinds if isinstance(x, type)]
+    if not models:
+        return {str(kind): {} for kind in kinds}
+    return {"application/json": {"schema": {"oneOf": models} if models[1:] else models[0]}}
 
 
 def _body(content: Schema) -> Schema:
     return {"required": True, "content": content}
-
-
-def _in_path(*names: str) -> list[Schema]:
-    return [{"name": name, "in": "path", "required": True, "schema": _TEXT} for name in names]

@@ -12,10 +12,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bot.channels.web import uploads
 from bot.channels.web.access import Rejection, identify_browser, incoming, sender
-from bot.chat import welcome
-from bot.chat.conversation import TYPED_ANSWERS, converse
-from bot.chat.messages import Content, Incoming, Place, Stray, Tap, Text
-from bot.chat.turn import WEB, Context
+from bot.chat import pictures
+from bot.chat.context import WEB, Context
+from bot.chat.conversation import converse
+from bot.chat.handlers import welcome
+from bot.chat.messages import Content, Incoming, Message, Place, Stray, Tap, Text
+from bot.chat.routes import TYPED_ANSWERS
 from bot.content.language import _, speaking
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service
@@ -31,7 +33,7 @@ WAIT_SECONDS = 25
 class Said(BaseModel, extra="forbid"):
     text: Annotated[str, Field(max_length=4096)] | None = None
     tap: Annotated[str, Field(max_length=64)] | None = None
-    message: Annotated[int, Field(ge=1, lt=2**53)] | None = None
+    message: Annotated[str, Field(max_length=20, coerce_numbers_to_str=True)] | None = None
     place: (
         tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
         | None
@@ -76,6 +78,9 @@ class Page:
         for entry in (await store.read(outbox.of_farmer, farmer.id))[:-KEPT_MESSAGES]:
             await self._service.discard(entry)
         farmer = await self._visitor(request)
+        for entry in entries[-KEPT_MESSAGES:]:
+            attachment = Message.model_validate_json(entry.message).attachment
+            await asyncio.to_thread(pictures.prepare, self._service.media, attachment)
         shares = [self._executors.clips.progress(job_id) for job_id in busy]
         return web.json_response(
             {
@@ -86,7 +91,7 @@ class Page:
                 "busy": bool(busy),
                 "progress": next(filter(None, shares), None),
                 "messages": [
-                    {"id": x.id, "replaces": x.envelope.replaces} | json.loads(x.message)
+                    {"id": str(x.id), "replaces": x.envelope.replaces} | json.loads(x.message)
                     for x in entries[-KEPT_MESSAGES:]
                 ],
             },
@@ -145,5 +150,5 @@ def _words(language: str) -> dict[str, Any]:
             "noLocation": _(
                 "This browser will not give your location. Type it, like 23.81, 90.41."
             ),
-            "commands": {name: _(words) for name, words in welcome.COMMANDS.items()},
+            "commands": {name: _(words) for name, words in welcome.commands_for(None).items()},
         }

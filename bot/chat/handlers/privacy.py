@@ -1,19 +1,23 @@
 """/export and /forget."""
 
 from bot.chat.messages import Message, button
+from bot.chat.routes import on_command, on_tap
 from bot.chat.turn import Turn, out_of_date
-from bot.content.language import _
+from bot.content.language import N_, _
 from storage import farmers, jobs
 
 
+@on_command("export", "private", (70, N_("Get all your data")))
 def export(turn: Turn) -> None:
     jobs.add(turn.db, "export", turn.farmer.id, turn.chat, turn.reply_to)
 
 
+@on_tap("table", "admin")
 def export_all_cases(turn: Turn) -> None:
     jobs.add(turn.db, "table", turn.farmer.id, turn.chat, turn.reply_to)
 
 
+@on_command("forget", "private", (90, N_("Erase all your data")))
 def ask_to_forget(turn: Turn) -> None:
     choices = [
         button("🗑 " + _("Yes, erase it all"), "forget", turn.farmer.id, 1),
@@ -23,6 +27,7 @@ def ask_to_forget(turn: Turn) -> None:
     turn.say(Message(text=text, buttons=[choices]))
 
 
+@on_tap("forget", "private")
 def forget(turn: Turn, farmer_id: int, sure: bool) -> None:
     if farmer_id != turn.farmer.id:
         raise out_of_date()

@@ -1,21 +1,19 @@
 """/field: create, switch and describe fields. Nobody needs one before scanning."""
 
 import re
-import unicodedata
 from datetime import UTC, date, datetime, timedelta
 
-from bot.chat.messages import Message, Place, button, in_rows, lines
+from bot.chat.messages import Message, Place, button, in_rows
+from bot.chat.routes import on_command, on_tap, on_typed
 from bot.chat.turn import Refusal, Turn, out_of_date
-from bot.content.language import _, day
+from bot.chat.typed_text import folded, one_line
+from bot.content.language import N_, _, day
+from bot.content.layout import lines
 from storage import fields
 from storage.fields import Field
 
 LONGEST_NAME = 40
 MOST_FIELDS = 30
-
-
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", " ".join(text.split())).casefold()
 
 
 def named(turn: Turn, name: str) -> Field | None:
@@ -30,6 +28,7 @@ def own_field(turn: Turn, field_id: int) -> Field:
     return field
 
 
+@on_command("field", "private", (40, N_("Fields")))
 def command(turn: Turn, name: str) -> None:
     """With a name, switch to that field, making it if need be."""
     if name:
@@ -39,23 +38,27 @@ def command(turn: Turn, name: str) -> None:
         turn.say(_menu(turn))
 
 
+@on_tap("field", "private")
 def switch(turn: Turn, field_id: int) -> None:
     turn.change(field_id=own_field(turn, field_id).id)
     turn.rewrite(_menu(turn))
 
 
+@on_tap("adopt", "private")
 def adopt(turn: Turn, field_id: int) -> None:
     fields.adopt_loose_cases(turn.db, turn.farmer.id, own_field(turn, field_id).id)
     turn.toast = _("Saved")
     turn.rewrite(_menu(turn))
 
 
+@on_tap("name", "private")
 def ask_name(turn: Turn, field_id: int) -> None:
     """Of a new field if `field_id` is 0."""
     turn.expect("name", own_field(turn, field_id).id if field_id else 0)
     turn.say(Message(text=_("Type a name for the field.")))
 
 
+@on_typed("name")
 def take_name(turn: Turn, field_id: int, name: str) -> None:
     if not field_id:
         command(turn, name)
@@ -66,6 +69,7 @@ def take_name(turn: Turn, field_id: int, name: str) -> None:
     turn.say(_menu(turn))
 
 
+@on_tap("place", "private")
 def ask_place(turn: Turn, field_id: int) -> None:
     turn.expect("place", own_field(turn, field_id).id)
     text = _(
@@ -84,6 +88,7 @@ def take_place(turn: Turn, field_id: int, place: Place) -> None:
     turn.say(_menu(turn))
 
 
+@on_typed("place")
 def take_typed_place(turn: Turn, field_id: int, text: str) -> None:
     match = re.fullmatch(r"(-?\d{1,2}\.\d+)[,;\s]+(-?\d{1,3}\.\d+)", text)
     if not match or abs(float(match[1])) > 90 or abs(float(match[2])) > 180:
@@ -91,6 +96,7 @@ def take_typed_place(turn: Turn, field_id: int, text: str) -> None:
     take_place(turn, field_id, Place(float(match[1]), float(match[2])))
 
 
+@on_tap("planting", "private")
 def ask_planting(turn: Turn, field_id: int) -> None:
     turn.expect("planting", own_field(turn, field_id).id)
     choices = (button(str(weeks), "planted", field_id, weeks) for weeks in range(15))
@@ -101,10 +107,12 @@ def ask_planting(turn: Turn, field_id: int) -> None:
     turn.say(Message(text=text, buttons=in_rows(choices, 5)))
 
 
+@on_tap("planted", "private")
 def planted_weeks_ago(turn: Turn, field_id: int, weeks: int) -> None:
     _set_planting(turn, field_id, _today() - timedelta(weeks=min(weeks, 52)))
 
 
+@on_typed("planting")
 def take_planting(turn: Turn, field_id: int, text: str) -> None:
     numbers = [int(number) for number in re.findall(r"\d{1,8}", text)]
     if text.isdecimal() and numbers[0] <= 52:
@@ -146,7 +154,9 @@ def _today() -> date:
 
 
 def _checked(name: str) -> str:
-    name = " ".join(name.split())
+    name = one_line(name)
+    if not name:
+        raise Refusal(_("Type a name for the field."))
     if len(name) > LONGEST_NAME:
         raise Refusal(_("That is too long. Use at most {count} letters.", count=LONGEST_NAME))
     return name

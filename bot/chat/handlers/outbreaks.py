@@ -2,11 +2,15 @@
 
 import time
 
-from bot.cases.state import CaseState
-from bot.chat.messages import Message, button, paragraphs
-from bot.chat.turn import Context, Refusal, Turn, out_of_date
-from bot.content.advice import ADVICE, name_of
+from bot.cases.log import Case
+from bot.chat.context import Context
+from bot.chat.messages import Message, button
+from bot.chat.routes import on_tap
+from bot.chat.turn import Refusal, Turn, out_of_date
 from bot.content.language import _
+from bot.content.layout import paragraphs
+from bot.content.loader import content
+from bot.content.names import name_of
 from storage import alerts, farmers, fields
 from storage.alerts import Circle
 
@@ -14,20 +18,21 @@ WITNESSES = 3
 RECENT_DAYS = 14
 
 
-def look_for_outbreak(context: Context, state: CaseState) -> None:
-    field = fields.get(context.db, state.case.field_id)
-    if not context.has_experts or not field or field.latitude is None or field.longitude is None:
+def look_for_outbreak(context: Context, case: Case) -> None:
+    field = fields.get(context.db, case.row.field_id)
+    if not field or field.latitude is None or field.longitude is None:
         return
     circle = Circle(field.latitude, field.longitude, context.settings.alert_km)
     since = time.time() - RECENT_DAYS * 86400
-    for label, basis in state.findings.items():
-        if basis == "model" or label not in ADVICE.problems:
+    for label, basis in case.state.findings.items():
+        if basis == "model" or label not in content().problems:
             continue
         count = len(alerts.witnesses(context.db, label, circle, since))
         if count >= WITNESSES and not alerts.already_proposed(context.db, label, circle, since):
             _propose(context, label, circle, count)
 
 
+@on_tap("alert", "admin")
 def decide(turn: Turn, alert_id: int, send: bool) -> None:
     alert = alerts.get(turn.db, alert_id)
     if alert is None or time.time() - alert.created > RECENT_DAYS * 86400:
@@ -69,7 +74,7 @@ def _warning(label: str) -> Message:
         title="⚠️ " + _("Found in your area: {name}", name=name_of(label)),
         text=paragraphs(
             _("Walk your field and send me a photo of anything like this:"),
-            _(ADVICE.problems[label].signs),
+            _(content().problems[label].signs),
         ),
         buttons=[[button("🔕 " + _("Stop these messages"), "set", "alerts", 0)]],
     )

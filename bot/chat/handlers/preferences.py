@@ -1,9 +1,11 @@
 """/language and /settings."""
 
-from bot.chat import welcome
-from bot.chat.messages import Message, button, in_rows, paragraphs
+from bot.chat.handlers import welcome
+from bot.chat.messages import Message, button, in_rows
+from bot.chat.routes import on_command, on_tap
 from bot.chat.turn import Turn, out_of_date
 from bot.content.language import LANGUAGES, N_, _, speaking, supported
+from bot.content.layout import paragraphs
 from storage import fields
 
 SWITCHES = {
@@ -13,6 +15,8 @@ SWITCHES = {
 }
 
 
+@on_command("language", listing=(50, N_("Language")))
+@on_tap("languages")
 def language_command(turn: Turn, wish: str) -> None:
     if language := supported(wish):
         choose_language(turn, language)
@@ -22,6 +26,7 @@ def language_command(turn: Turn, wish: str) -> None:
     turn.say(Message(title="🌐 " + _("Language"), text=text, buttons=in_rows(choices, 2)))
 
 
+@on_tap("language")
 def choose_language(turn: Turn, language: str) -> None:
     if language not in LANGUAGES:
         raise out_of_date()
@@ -30,10 +35,13 @@ def choose_language(turn: Turn, language: str) -> None:
         turn.rewrite(welcome.greeting())
 
 
+@on_command("settings", "private", (60, N_("Messages and privacy")))
+@on_tap("settings", "private")
 def show_settings(turn: Turn) -> None:
     turn.say(_settings(turn))
 
 
+@on_tap("set", "private")
 def flip(turn: Turn, switch: str, on: bool) -> None:
     if switch not in SWITCHES:
         raise out_of_date()

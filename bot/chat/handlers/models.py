@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime
 
-from bot.chat.messages import Message, button, lines, paragraphs
+from bot.chat.messages import Message, button
+from bot.chat.routes import on_command, on_tap
 from bot.chat.turn import Turn, out_of_date
-from bot.content.advice import name_of
 from bot.content.language import N_, _, day
+from bot.content.layout import lines, paragraphs
+from bot.content.names import name_of
 from inference.errors import InputError
 from inference.models.registry import Registry, Role, Version
 from inference.training.local.gate import FEWEST_NEW, Decision
@@ -25,10 +27,12 @@ _REASONS = {
 }
 
 
+@on_command("models", "admin", (4, N_("Model versions")))
 def command(turn: Turn) -> None:
     turn.rewrite(versions(turn.context.settings.registry))
 
 
+@on_tap("model", "admin")
 def use(turn: Turn, version: str) -> None:
     try:
         turn.context.settings.registry.use(version)

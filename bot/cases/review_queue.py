@@ -1,0 +1,30 @@
+"""Which cases an expert should see, and how urgently."""
+
+from sqlite_utils import Database
+
+from bot.cases.log import Case
+from bot.cases.state import CaseState
+from bot.content.names import is_urgent
+from storage import reviews
+
+SAMPLE_EVERY = 20
+"""One case in this many goes to review whatever it shows, to measure accuracy without bias."""
+
+
+def consider(db: Database, case: Case) -> None:
+    """Queue the case if a verdict would teach the model, or if it falls in the sample."""
+    opinion = case.state.assessment.opinion
+    if opinion is None:
+        return
+    if case.state.farmer_agreed is False or case.state.doubted:
+        doubt = opinion.confidence
+    else:
+        doubt = 1 - opinion.confidence if opinion.verdict == "unsure" else 0
+    sampled = case.id % SAMPLE_EVERY == 0
+    if doubt or sampled:
+        reviews.suggest(db, case.id, doubt, sampled)
+
+
+def urgent_suspect(state: CaseState) -> str | None:
+    suspects = state.findings or (state.key.candidates[:3] if state.key else ())
+    return next(filter(is_urgent, suspects), None)
