@@ -88,9 +88,7 @@ def simulate(training: PhotoTraining, source: str) -> None:
         right, diagnosed = judged(model, [sample for sample in local if sample.split != "train"])
         diagnoses = f"{(right & diagnosed).sum()} of {diagnosed.sum()} ({diagnosed.mean():.0%})"
         kept = judged(model, in_domain)[0].mean()
-        print(
-            f"| {source} | {name} | {outcome} | {right.mean():.3f} | {diagnoses} | {kept:.3f} |"
-        )
+        print(f"| {source} | {name} | {outcome} | {right.mean():.3f} | {diagnoses} | {kept:.3f} |")
 
     report("none", "", base.classifier)
     pool = [

@@ -1,21 +1,8 @@
 """Everything that a person has labelled and that may be trained on."""
 
-import json
-import time
 from typing import Any
 
 from sqlite_utils import Database
-
-
-def add_import(db: Database, digest: str, label: str, boxes: list[Any]) -> None:
-    """Importing a photo again replaces its label."""
-    row = [digest, label, json.dumps(boxes), time.time()]
-    db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)", row)
-
-
-def imports(db: Database) -> list[dict[str, Any]]:
-    rows = db.query("SELECT digest, label, boxes FROM imports ORDER BY created DESC")
-    return [row | {"boxes": json.loads(row["boxes"])} for row in rows]
 
 
 def judged_scans(db: Database, kind: str, most: int) -> list[dict[str, Any]]:

@@ -8,7 +8,9 @@ from bot.cli import (
     backup,
     doctor,
     evaluate,
+    export,
     import_,
+    imports,
     metrics,
     models,
     restore,
@@ -31,6 +33,8 @@ app = typer.Typer(
 app.command("serve")(serve.serve)
 app.command("scan")(scan.scan)
 app.command("import")(import_.import_)
+app.command("imports")(imports.imports)
+app.command("export")(export.export)
 app.command("retrain")(retrain.retrain)
 app.command("models")(models.models)
 app.command("metrics")(metrics.metrics)

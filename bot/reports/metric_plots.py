@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from inference.media.confusion import draw_confusion
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from inference.media.confusion import draw_confusion
 
 Rows = list[dict[str, Any]]
 

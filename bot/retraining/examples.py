@@ -15,7 +15,7 @@ from inference.data.dataset import LabelledBox
 from inference.labels import HEALTHY, NOT_RICE, RICE_LABELS
 from inference.result import ClipResult
 from inference.training.local.examples import TrainingExample
-from storage import labelled, scans
+from storage import imports, labelled, scans
 from storage.media import Media
 from storage.scans import Scan
 
@@ -27,19 +27,19 @@ FEWEST_FOR_NEW_CLASS = 10
 TRUST = {"expert": 1.0, "corrected": 0.5, "check": 0.3, "agreed": 0.3}
 
 
-def photo_cases(db: Database, media: Media) -> list[TrainingExample]:
+def photo_cases(db: Database, media: Media, most: int | None = MOST_CASES) -> list[TrainingExample]:
     """Local reviews come first, so that no import can push them out. Taps come last."""
-    local, imported = list(_judged_photos(db, media)), list(_imported(db, media))
+    local, imported = list(_judged_photos(db, media, most)), list(_imported(db, media))
     reviewed = [example for example in local if example.reviewed]
     known = {*RICE_LABELS, NOT_RICE, *(example.label for example in imported)}
     known |= {x for x, n in Counter(y.label for y in reviewed).items() if n >= FEWEST_FOR_NEW_CLASS}
     ranked = [*reviewed, *imported, *(example for example in local if not example.reviewed)]
-    return [example for example in ranked if example.label in known][:MOST_CASES]
+    return [example for example in ranked if example.label in known][:most]
 
 
-def _judged_photos(db: Database, media: Media) -> Iterator[TrainingExample]:
+def _judged_photos(db: Database, media: Media, most: int | None) -> Iterator[TrainingExample]:
     taps = Counter[int]()
-    for row in labelled.judged_scans(db, "photo", 10 * MOST_CASES):
+    for row in labelled.judged_scans(db, "photo", 10 * most if most else -1):
         label, basis, alone = row["label"], row["basis"], row["files"] == 1
         # In an album, the case's label may not be what this photo shows.
         astray = not alone and row["scan_label"] == HEALTHY != label
@@ -97,7 +97,7 @@ def _accepted_clips(
 
 
 def _imported(db: Database, media: Media) -> Iterator[TrainingExample]:
-    for row in labelled.imports(db):
+    for row in imports.photos(db):
         boxes = tuple(LabelledBox(label, tuple(corners)) for label, corners in row["boxes"])
         key = _key(row["digest"], row["label"], row["boxes"])
         yield TrainingExample(key, media.imported(row["digest"]), row["label"], 1, boxes=boxes)
