@@ -1,10 +1,10 @@
 """Bayes' rule over the content's table, and the information that a question would bring."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from bot.cases.key.evidence import Chances
+from bot.cases.key.evidence import Answers, Chances
 from bot.content.loader import content
 
 SLIP = 0.15
@@ -29,7 +29,7 @@ class Likelihoods:
     def of(self, question: str, option: str) -> Chances:
         return self._chances[question][:, self._options[question].index(option)]
 
-    def posterior(self, prior: Chances, answers: Mapping[str, str]) -> Chances:
+    def posterior(self, prior: Chances, answers: Answers) -> Chances:
         weights = prior * np.prod([self.of(*answer) for answer in answers.items()], axis=0)
         return np.asarray(weights / weights.sum())
 

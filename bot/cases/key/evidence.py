@@ -12,10 +12,14 @@ from bot.content.loader import content
 from inference.labels import HEALTHY, NOT_RICE
 
 Chances = NDArray[np.float64]
+Answers = Mapping[str, str]
+"""The option chosen for each question."""
 
-FLOOR = (0.04, 0.25)
-"""The share spread over all problems alike, for a certain photo and for one that says nothing."""
-LOOK_ALIKE = 0.08
+FLOOR = (0.35, 0.01)
+"""The share given regardless of the scores, at a confidence of 0 and of 1."""
+KNOWN_FLOOR = 0.2
+"""Of that, a label that the model has gets less than one that it lacks and could not score."""
+LOOK_ALIKE = 0.05
 """Of a label's score, what each problem gets that looks like it and that the model lacks."""
 CREATURE_TRUST = 0.8
 """An insect in the photo need not be what harms the crop."""
@@ -56,14 +60,17 @@ def labels_of(evidence: Evidence) -> list[str]:
 
 
 def prior(evidence: Evidence, labels: Sequence[str]) -> Chances:
-    even = np.full(len(labels), 1 / len(labels))
     if evidence.creature:
         group, confidence = evidence.creature
-        seen, trust = _from_creature(group, labels), CREATURE_TRUST * confidence
+        seen, floor = _from_creature(group, labels), np.ones(len(labels))
+        doubt = 1 - CREATURE_TRUST * confidence
     else:
         confidence = 0.0 if evidence.likeliest in evidence.rejected else evidence.confidence
-        seen, trust = _from_scores(evidence, labels), 1 - np.interp(1 - confidence, (0, 1), FLOOR)
-    return trust * seen / seen.sum() + (1 - trust) * even if seen.any() else even
+        seen = _from_scores(evidence, labels)
+        floor = np.array([KNOWN_FLOOR if label in evidence.scores else 1.0 for label in labels])
+        doubt = float(np.interp(confidence, (0, 1), FLOOR))
+    floor = floor / floor.sum()
+    return (1 - doubt) * seen / seen.sum() + doubt * floor if seen.any() else floor
 
 
 def fit_to_age(days_since_planting: int | None, labels: Sequence[str]) -> Chances:

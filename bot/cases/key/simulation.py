@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from bot.cases.key.consulting import KeyState, consult, second_question
+from bot.cases.key.asking import second_question
+from bot.cases.key.consulting import KeyState, consult
 from bot.cases.key.evidence import Evidence
 from bot.content.loader import content
 

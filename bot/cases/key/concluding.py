@@ -1,0 +1,65 @@
+"""When the key may name a problem."""
+
+from collections.abc import Mapping
+
+from bot.cases.key.evidence import Answers, Evidence, fits_stage, labels_of
+from bot.content.entries import UNKNOWN
+from bot.content.loader import content
+from inference.labels import HEALTHY
+
+CONCLUDE_FROM = (0.85, 0.75)
+"""The chance that a conclusion needs with one sign, which may be a slip, and with more."""
+OBVIOUS_FROM = 0.6
+"""With a photo this sure of an urgent problem, no answers make the crop healthy."""
+
+
+def conclusion_of(ranked: Mapping[str, float], evidence: Evidence, answers: Answers) -> str | None:
+    """The photo's diagnosis while it stands, or else a likely label whose sign the farmer saw."""
+    if pictured := _standing_diagnosis(evidence, answers):
+        return pictured
+    leader, chance = next(iter(ranked.items()))
+    signs = _signs_seen(leader, answers)
+    proven = signs and chance >= CONCLUDE_FROM[signs > 1]
+    return leader if proven and is_possible(leader, evidence, answers) else None
+
+
+def is_possible(label: str, evidence: Evidence, answers: Answers) -> bool:
+    """Whether this label may be concluded at all."""
+    if label != HEALTHY:
+        return fits_stage(label, evidence.days_since_planting)
+    two_signs = any(_signs_seen(problem, answers) > 1 for problem in content().problems)
+    return not two_signs and not _shows_a_problem(evidence)
+
+
+def is_confirmed(label: str, answers: Answers) -> bool:
+    """Whether an answer showed what the problem's field check looks for."""
+    problem = content().problems.get(label)
+    questions = problem.confirmed_by if problem else ()
+    return any(answers.get(x) == content().usual_answer(label, x) for x in questions)
+
+
+def _signs_seen(label: str, answers: Answers) -> int:
+    return len(content().signs_of(label) & answers.items())
+
+
+def _shows_a_problem(evidence: Evidence) -> bool:
+    label = evidence.likeliest
+    if label is None or label not in content().problems or label in evidence.rejected:
+        return False
+    urgent = content().problems[label].urgency in ("high", "highest")
+    return evidence.diagnosed or (urgent and evidence.confidence >= OBVIOUS_FROM)
+
+
+def _standing_diagnosis(evidence: Evidence, answers: Answers) -> str | None:
+    label = evidence.likeliest
+    if not evidence.diagnosed or label is None or label not in labels_of(evidence):
+        return None
+    contradicted = any(_contradicts(label, *answer) for answer in answers.items())
+    return label if is_possible(label, evidence, answers) and not contradicted else None
+
+
+def _contradicts(label: str, question: str, option: str) -> bool:
+    table = content().table()
+    if option == UNKNOWN or label not in table or (question, option) in content().signs_of(label):
+        return False
+    return table[label][question][option] < max(table[label][question].values()) / 3
