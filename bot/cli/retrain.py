@@ -24,7 +24,7 @@ def retrain(
 
     from bot.chat.handlers.models import outcome
     from bot.retraining import runs
-    from inference.training.local.gate import DECISIONS
+    from inference.models.promotion import DECISIONS
 
     decisions = runs.retrain_whole(settings, steps) if whole else runs.retrain(settings)
     print(DECISIONS.dump_json(decisions).decode() if as_json else outcome(decisions).text)

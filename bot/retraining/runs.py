@@ -13,9 +13,9 @@ from bot.config.settings import Settings
 from bot.retraining import examples
 from bot.retraining.workspace import scratch_folder, sole_run
 from inference.errors import InputError
+from inference.models.promotion import FEWEST_NEW, Decision
 from inference.models.registry import Attempt, Role, Version, version_of
 from inference.training.local.examples import TrainingExample
-from inference.training.local.gate import FEWEST_NEW, Decision
 from storage import consent
 from storage.database import connect, transaction
 from storage.media import Media

@@ -18,7 +18,7 @@ from bot.config.settings import PREFIX
 from bot.content.names import NO_PROBLEM
 from bot.jobs.service import Service, until_stored
 from bot.server.retention import trim_media
-from inference.training.local.gate import DECISIONS
+from inference.models.promotion import DECISIONS
 from storage import state, tallies
 
 Chore = Callable[[Service, float], Awaitable[None]]

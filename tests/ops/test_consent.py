@@ -4,8 +4,8 @@ import pytest
 
 from bot.retraining import examples, runs
 from inference.errors import InputError
+from inference.models.promotion import FEWEST_NEW, Decision
 from inference.models.registry import Role
-from inference.training.local.gate import FEWEST_NEW, Decision
 from storage import erasures, farmers
 from tests.support.chat import Chatter, photo_result
 

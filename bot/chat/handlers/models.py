@@ -9,8 +9,8 @@ from bot.content.language import N_, _, day
 from bot.content.layout import lines, paragraphs
 from bot.content.names import name_of
 from inference.errors import InputError
+from inference.models.promotion import FEWEST_NEW, Decision
 from inference.models.registry import Registry, Role, Version
-from inference.training.local.gate import FEWEST_NEW, Decision
 
 SHOWN = 8
 _NAMES = {Role.CLASSIFIER: N_("Photo model"), Role.DETECTOR: N_("Clip model")}

@@ -12,13 +12,14 @@ from inference.evaluation.box_metrics import average_precision
 from inference.media.photos import read_photo, squeezed
 from inference.models.detector.model import Detector
 from inference.models.devices import pick_device
+from inference.models.promotion import Decision
 from inference.models.registry import Registry, Role
 from inference.training.detector.examples import balanced_chances
 from inference.training.detector.pseudo_labels import detections
 from inference.training.detector.recipe import DetectorRecipe
 from inference.training.detector.trainer import fit, save_detector
 from inference.training.local.examples import TrainingExample, groups_of, held_out_groups
-from inference.training.local.gate import CLEARLY_WORSE, FEWEST_GROUPS, Decision, Evidence
+from inference.training.local.gate import CLEARLY_WORSE, FEWEST_GROUPS, Evidence
 from inference.training.token_cache import tokenised
 from inference.training.views import View
 

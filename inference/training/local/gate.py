@@ -1,19 +1,13 @@
 """Decides whether a candidate model may replace the live one."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
 
-from inference.models.registry import Role
+from inference.models.promotion import Decision, Reason
 
-Reason = Literal[
-    "promoted", "too_few", "no_reference", "no_gain", "inconsistent", "class_worse", "forgets"
-]
-FEWEST_NEW = 20
-"""Retraining is skipped until this many cases are new."""
 FEWEST_GROUPS = 5
 """A comparison needs this many independent groups of cases."""
 SIGNIFICANCE = 0.02
@@ -25,20 +19,6 @@ MOST_FORGOTTEN = 0.015
 """How much the score on the reference set may fall."""
 CLEARLY_WORSE = 0.2
 """No class's score may fall by this much."""
-
-
-@dataclass(frozen=True)
-class Decision:
-    reason: Reason
-    cases: int = 0
-    before: float = 0
-    after: float = 0
-    label: str = ""
-    """The class that got worse."""
-    version: str = ""
-
-
-DECISIONS = TypeAdapter(dict[Role, Decision])
 
 
 @dataclass(frozen=True)
