@@ -81,11 +81,6 @@ class Store:
         self._thread.shutdown()
 
 
-def flush_log(db: Database) -> None:
-    """Empty the write-ahead log, where erased rows would otherwise stay readable."""
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def compact(db: Database) -> None:
     """Rewrites the file and empties its write-ahead log, since deleted rows linger in both.
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
+_PERSONAL = ("farmers", "fields", "cases", "scans")
+
 
 class ErasedRow(NamedTuple):
     table: str
@@ -21,14 +23,15 @@ class Erasure(NamedTuple):
     stem: str | None
     """The files to delete, if there are any."""
     requested: bool
-    """A person asked for it. The others follow from such a request."""
+    """A farmer asked for it, so it outweighs keeping a copy that cannot be read."""
 
 
 def erase(db: Database, table: str, row_id: int) -> None:
     """Deletes a row so that no restore brings it back. Its table needs `id` and `created`."""
     rows = db.execute(f"SELECT ?, id, created FROM {table} WHERE id = ?", [table, row_id])
     erase_again(db, map(ErasedRow._make, rows.fetchall()))
-    db.execute("INSERT INTO erasures (requested) VALUES (1)")
+    if table in _PERSONAL:
+        db.execute("INSERT INTO erasures (requested) VALUES (1)")
 
 
 def erased_rows(db: Database) -> list[ErasedRow]:

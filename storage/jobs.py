@@ -6,7 +6,8 @@ from typing import Literal
 
 from sqlite_utils import Database
 
-from storage import database
+from storage import database, farmers
+from storage.farmers import Farmer
 
 Task = Literal["scan", "boxes", "export", "table", "metrics", "overview"]
 
@@ -57,6 +58,10 @@ def pending(db: Database, after: int = 0) -> list[Job]:
     return [Job(**row) for row in rows]
 
 
+def pending_with_farmers(db: Database, after: int) -> list[tuple[Job, Farmer]]:
+    return [(job, farmers.get(db, job.farmer_id)) for job in pending(db, after)]
+
+
 def count_pending(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM jobs WHERE state = 'pending'").fetchone()[0])
 
@@ -66,9 +71,13 @@ def any_pending(db: Database, case_id: int) -> bool:
     return db.execute(sql, [case_id]).fetchone() is not None
 
 
-def count_since(db: Database, farmer_id: int, since: float) -> int:
-    sql = "SELECT count(*) FROM jobs WHERE farmer_id = ? AND created > ?"
-    return int(db.execute(sql, [farmer_id, since]).fetchone()[0])
+def count_since(db: Database, farmer_id: int, since: float, task: Task | None = None) -> int:
+    """Jobs that are dated after now, by a clock that was ahead, do not count."""
+    sql = (
+        "SELECT count(*) FROM jobs WHERE farmer_id = ? AND created BETWEEN ? AND ?"
+        " AND task = coalesce(?, task)"
+    )
+    return int(db.execute(sql, [farmer_id, since, time.time(), task]).fetchone()[0])
 
 
 def finish(db: Database, job_id: int, error: str | None = None) -> None:

@@ -55,6 +55,10 @@ class Media:
                 stored[stem].append(StoredFile(path, status.st_size, status.st_mtime))
         return stored
 
+    def tables(self) -> list[tuple[int, Path]]:
+        """The CSV files, zipped or not, each with its owner's id."""
+        return [(int(path.parent.name), path) for path in self._kept.glob("[0-9]*/*.csv*")]
+
     def remove(self, stem: str) -> None:
         for path in self.files(stem):
             path.unlink(missing_ok=True)

@@ -9,12 +9,23 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from storage import DATABASE, backups, erasures, farmers, jobs
+from storage import DATABASE, backups, erasures, farmers, jobs, outbox
 from storage.database import compact, connect, is_damage, transaction
 from storage.erasures import Erasure
 from storage.media import Media
 
 log = logging.getLogger(__name__)
+
+
+def sweep_after_crash(db: Database, media: Media) -> None:
+    """Deals with files that were written but never recorded. No job may be running."""
+    media.clear_incoming(keep={job.source for job in jobs.pending(db)})
+    if farmers.forgotten(db) & media.owners():
+        erasures.add(db)
+    # An admin's table of cases names every farmer, and no erasure would find it.
+    for owner, table in media.tables():
+        if not any(table.name in entry.message for entry in outbox.of_farmer(db, owner)):
+            table.unlink()
 
 
 def remove_files(db: Database, media: Media, due: Sequence[Erasure]) -> None:
@@ -52,12 +63,12 @@ def _erase_in_copy(live: Database, folder: Path, requested: bool) -> None:
     with closing(connect(folder / DATABASE)) as db:
         with transaction(db):
             erasures.erase_again(db, erasures.erased_rows(live))
-            db.execute("DELETE FROM outbox WHERE farmer_id IS NULL")
             if requested:
                 _erase_absent_farmers(db, live)
+                db.execute("DELETE FROM outbox")  # Receipts and tables of cases may wait in it.
         if due := erasures.due(db):
             remove_files(db, media := Media(folder), due)
-            media.clear_incoming(keep={job.source for job in jobs.pending(db)})
+            sweep_after_crash(db, media)
             if (scratch := folder / "models" / backups.SCRATCH).exists():
                 shutil.rmtree(scratch)
             compact(db)

@@ -3,25 +3,26 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlite_utils import Database
 from tenacity import AsyncRetrying, before_sleep_log, retry_if_exception, wait_exponential
 
 from bot.chat.context import Context
 from bot.chat.conversation import Outcome, converse
 from bot.chat.messages import Incoming, Message
 from bot.config.settings import Settings
+from bot.jobs.erasing import Eraser
 from bot.jobs.meters import Meters
 from inference.files import is_disk_full
-from storage import farmers, jobs, outbox, staff, state
-from storage.database import Store, flush_log
-from storage.media import Media
+from storage import outbox, staff, state, traces
+from storage.database import Store, failed_with
+from storage.media import Media, Unwritable
 from storage.outbox import OutboxEntry
 
 log = logging.getLogger(__name__)
+P = ParamSpec("P")
 T = TypeVar("T")
-_PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_LOCKED", "SQLITE_CANTOPEN")
+Answerer = Callable[[Context, Incoming], Outcome]
 
 
 class Service:
@@ -30,21 +31,35 @@ class Service:
         self.media = Media(settings.data)
         self.meters = Meters(settings.data)
         self.store = Store(settings.database)
+        self.eraser = Eraser(settings, self.store, self.media)
 
-    async def transact(self, work: Callable[[Context], T]) -> T:
-        return await self.store.write(lambda db: work(Context(db, self.media, self.settings)))
+    async def transact(
+        self, work: Callable[Concatenate[Context, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.store.write(
+            lambda db: work(Context(db, self.media, self.settings), *args, **kwargs)
+        )
 
-    async def handle(self, incoming: Incoming, update_id: int | None = None) -> Outcome:
+    async def commit(
+        self, work: Callable[Concatenate[Context, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A transaction that is repeated until the storage takes it."""
+        async for attempt in self.attempts():
+            with attempt:
+                outcome = await self.transact(work, *args, **kwargs)
+        return outcome
+
+    def attempts(self) -> AsyncRetrying:
+        """Repeats whatever fails while the database or a folder cannot be written."""
+        return _retrying(lambda error: isinstance(error, Exception) and self._is_outage(error))
+
+    async def handle(
+        self, incoming: Incoming, update_id: int | None = None, *, answer: Answerer = converse
+    ) -> Outcome:
         """Once this returns, the message and the replies to it are on disk."""
-
-        def once(context: Context) -> Outcome:
-            fresh = update_id is None or state.first_sight(context.db, update_id)
-            return converse(context, incoming) if fresh else Outcome()
-
-        outcome = await self.transact(once)
+        outcome = await self.transact(_answer_once, answer, incoming, update_id)
         if outcome.erased_farmer:
-            await asyncio.to_thread(self.media.erase, outcome.erased_farmer)
-            await self.store.read(flush_log)
+            await self.eraser.attempt()
         return outcome
 
     async def discard(self, entry: OutboxEntry) -> None:
@@ -54,31 +69,45 @@ class Service:
             self.media.path(attachment.name).unlink(missing_ok=True)
 
     async def tidy(self) -> None:
-        """Finish the deleting that a crash may have cut short, and take up the settings' admins."""
-
-        def sweep(db: Database) -> None:
-            self.media.clear_incoming({job.source for job in jobs.pending(db)})
-            for owner in farmers.forgotten(db).intersection(self.media.owners()):
-                self.media.erase(owner)
-
-        await self.store.read(sweep)
+        """At the start: clear up after a crash, and take up the settings' admins."""
+        await self.store.write(traces.sweep_after_crash, self.media)
         await self.store.write(staff.follow_settings, self.settings.admins)
+
+    def _is_outage(self, error: Exception) -> bool:
+        """Libraries report a bad folder in many ways, so the folders themselves are tried."""
+        try:
+            self.media.check()
+        except Unwritable:
+            return True
+        return cannot_store_yet(error)
 
 
 async def until_stored(write: Callable[[], Awaitable[T]]) -> T:
     """Wait out a locked database or a full disk, since giving up would lose someone's work."""
-    async for attempt in AsyncRetrying(
-        retry=retry_if_exception(cannot_store_yet),
-        wait=wait_exponential(0.5, max=30),
-        before_sleep=before_sleep_log(log, logging.ERROR),
-    ):
+    async for attempt in _retrying(cannot_store_yet):
         with attempt:
             outcome = await write()
     return outcome
 
 
 def cannot_store_yet(error: BaseException) -> bool:
-    return is_disk_full(error) or getattr(error, "sqlite_errorname", "").startswith(_PASSING)
+    in_database = failed_with(error, "BUSY", "FULL", "IOERR", "LOCKED", "CANTOPEN", "READONLY")
+    return in_database or is_disk_full(error) or isinstance(error, Unwritable)
+
+
+def _retrying(passes: Callable[[BaseException], bool]) -> AsyncRetrying:
+    return AsyncRetrying(
+        retry=retry_if_exception(passes),
+        wait=wait_exponential(0.5, max=15),
+        before_sleep=before_sleep_log(log, logging.ERROR),
+    )
+
+
+def _answer_once(
+    context: Context, answer: Answerer, incoming: Incoming, update_id: int | None
+) -> Outcome:
+    fresh = update_id is None or state.first_sight(context.db, update_id)
+    return answer(context, incoming) if fresh else Outcome()
 
 
 class Tasks:

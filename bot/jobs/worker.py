@@ -3,25 +3,25 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, closing, nullcontext
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from bot.cases.log import load
-from bot.chat import documents, intake
-from bot.chat.context import API, WEB, Context
-from bot.chat.messages import Attachment, Message
-from bot.chat.turn import Turn
+from bot.chat import intake
+from bot.chat.context import API, WEB
+from bot.chat.messages import Message
 from bot.content.language import _, speaking
 from bot.content.names import picture_words
+from bot.jobs import steps
 from bot.jobs.executors.pair import Executors
-from bot.jobs.service import Service, Tasks, until_stored
+from bot.jobs.service import Service, Tasks
 from inference import outputs
 from inference.errors import MediaError
 from inference.files import flush
-from storage import cases, farmers, jobs, scans
-from storage.database import connect
+from inference.result import ClipResult, PhotoResult
+from storage import cases, jobs
 from storage.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -60,10 +60,9 @@ class Worker:
     def __init__(
         self, service: Service, executors: Executors, channels: dict[str, Channel]
     ) -> None:
-        self._service = service
-        self._executors = executors
+        self._service, self._executors = service, executors
         self._channels = channels | dict.fromkeys((WEB, API), Uploads(service))
-        self._exporting = asyncio.Semaphore(1)
+        self._writing = asyncio.Semaphore(1)
         self.tasks = Tasks()
 
     async def run(self) -> None:
@@ -71,117 +70,96 @@ class Worker:
         self.tasks.start(self._answer_open_cases(None))
         while True:
             change = store.next_change()
-            for job in await store.read(jobs.pending, newest):
+            for job, farmer in await store.read(jobs.pending_with_farmers, newest):
                 newest = job.id
-                self.tasks.start(self._do(job))
+                # A Telegram job waits until the token is set again.
+                if channel := self._channels.get(farmer.channel):
+                    kinds = {"scan": self._scan, "boxes": self._draw_boxes}
+                    with speaking(farmer.language):  # The task keeps the language.
+                        self.tasks.start(kinds.get(job.task, self._write_document)(job, channel))
             await change.wait()
 
-    async def _do(self, job: Job) -> None:
-        media = self._service.media
-        farmer = await self._service.store.read(farmers.get, job.farmer_id)
-        channel = self._channels.get(farmer.channel)
-        if channel is None:  # A Telegram job waits until the token is set again.
-            return
-        stem = await until_stored(lambda: asyncio.to_thread(media.new_stem, farmer.id))
-        with speaking(farmer.language):
-            try:
-                async with channel.working(job, lambda: self._executors.clips.progress(job.id)):
-                    await until_stored(lambda: self._attempt(job, channel, stem))
-            except MediaError as error:
-                await self._fail(job, stem, str(error), _(error.sentence, **error.values))
-            except Exception:
-                log.exception("Job %s failed.", job.id)
-                apology = _("Something went wrong on my side. Please try again later.")
-                await self._fail(job, stem, CRASHED, apology)
-        if job.task == "scan":
-            channel.file_of(job).unlink(missing_ok=True)
-        await self._answer_open_cases(farmer.id)
+    async def _scan(self, job: Job, channel: Channel) -> None:
+        """The way of a photo or a clip: fetch, scan, store, answer."""
+        service, path = self._service, channel.file_of(job)
+        service.eraser.uploads[job.id] = path
+        async with self._working_on(job, channel) as stem:
+            target = service.media.path(stem)
+            async for attempt in service.attempts():
+                with attempt:
+                    service.media.check()
+                    await channel.fetch(job)
+                    result = await self._executors.scan(
+                        job.id, job.farmer_id, path, target, picture_words()
+                    )
+                    await asyncio.to_thread(flush, *outputs.written(target).values(), target.parent)
+            await service.commit(steps.store_scan, job, stem, result)
+            self._count(job, result)
+        path.unlink(missing_ok=True)
+        del service.eraser.uploads[job.id]
+        await self._answer_open_cases(job.farmer_id)
 
-    async def _attempt(self, job: Job, channel: Channel, stem: str) -> None:
-        if job.task == "scan":
-            await self._scan(job, channel, stem)
-        elif job.task == "boxes":
-            await self._draw_boxes(job, stem)
-        else:
-            async with self._exporting:
-                messages = await asyncio.to_thread(self._write_document, job)
-            await self._finish(job, *messages)
-
-    async def _scan(self, job: Job, channel: Channel, stem: str) -> None:
-        await channel.fetch(job)
-        path, target = channel.file_of(job), self._service.media.path(stem)
-        result = await self._executors.scan(job.id, job.farmer_id, path, target, picture_words())
-        await asyncio.to_thread(flush, *outputs.written(target).values(), target.parent)
-        await self._finish(
-            job, store=lambda context: intake.record_scan(context, job, stem, result)
-        )
-        meters, seconds = self._service.meters, time.time() - job.created
-        meters.scans.labels(result.kind, result.verdict).inc()
-        meters.seconds.labels(result.kind).observe(seconds)
-        facts = {"job": job.id, "kind": result.kind, "verdict": result.verdict, "seconds": seconds}
-        log.info("Job %(job)s: %(kind)s, %(verdict)s, %(seconds).2f s.", facts, extra=facts)
-
-    async def _draw_boxes(self, job: Job, stem: str) -> None:
-        store, media = self._service.store, self._service.media
-        case = await store.read(load, job.case_id)
-        assert case
-        labels = list(case.state.findings)
-        photos = [
-            x for x in await store.read(scans.of_case, case.id) if x.result["kind"] == "photo"
-        ]
-        best = max(
-            photos, key=lambda x: max((x.result["scores"].get(y, 0) for y in labels), default=0)
-        )
-        clean, name = media.path(best.stem + outputs.CLEAN_PHOTO), stem + outputs.LABELLED_PHOTO
-        if not clean.exists():
-            raise MediaError("I no longer have this photo. Send it again.")
-        count = await self._executors.draw_boxes(
-            job.id, job.farmer_id, clean, media.path(stem), labels, picture_words()
-        )
-        if count:
-            picture = Attachment(kind="photo", name=name, temporary=True)
-            message = Message(text=_("Marks found: {count}", count=count), attachment=picture)
-        else:
-            message = Message(text=_("I cannot point to single marks in this photo."))
-        await self._finish(job, message)
-
-    def _write_document(self, job: Job) -> list[Message]:
+    async def _draw_boxes(self, job: Job, channel: Channel) -> None:
         service = self._service
-        with closing(connect(service.store.path)) as db:
-            return documents.write(Context(db, service.media, service.settings), job)
+        async with self._working_on(job, channel) as stem:
+            async for attempt in service.attempts():
+                with attempt:
+                    photo, labels = await service.store.read(
+                        steps.photo_to_mark, service.media, job
+                    )
+                    count = await self._executors.draw_boxes(
+                        job.id,
+                        job.farmer_id,
+                        photo,
+                        service.media.path(stem),
+                        labels,
+                        picture_words(),
+                    )
+            await service.commit(steps.finish, job, stem, [steps.marks_message(stem, count)])
 
-    async def _fail(self, job: Job, stem: str, error: str, told: str) -> None:
-        self._service.media.remove(stem)
-        self._service.meters.failures.labels("fault" if error == CRASHED else "refused").inc()
-        await self._finish(job, Message(text=told), error=error)
+    async def _write_document(self, job: Job, channel: Channel) -> None:
+        """An export or a report: one at a time, off the server's own connection."""
+        service = self._service
+        async with self._working_on(job, channel) as stem:
+            async for attempt in service.attempts():
+                with attempt:
+                    async with self._writing:
+                        messages = await asyncio.to_thread(steps.write_document, service, job)
+            await service.commit(steps.finish, job, stem, messages)
 
-    async def _finish(
-        self,
-        job: Job,
-        *messages: Message,
-        store: Callable[[Context], object] | None = None,
-        error: str | None = None,
-    ) -> None:
-        def finish(context: Context) -> None:
-            if jobs.get(context.db, job.id) is None:  # They asked to be forgotten meanwhile.
-                context.media.erase(job.farmer_id)
-                return
-            if store:
-                store(context)
-            jobs.finish(context.db, job.id, error)
-            turn = Turn(context, farmers.get(context.db, job.farmer_id), job.chat, job.reply_to)
-            for message in messages:
-                turn.say(message)
-
-        await until_stored(lambda: self._service.transact(finish))
+    @asynccontextmanager
+    async def _working_on(self, job: Job, channel: Channel) -> AsyncIterator[str]:
+        """Gives a stem for the job's files and shows progress. A failure is told to the farmer."""
+        service = self._service
+        async for attempt in service.attempts():
+            with attempt:
+                stem = service.media.new_stem(job.farmer_id)
+        try:
+            async with channel.working(job, partial(self._executors.clips.progress, job.id)):
+                yield stem
+            return
+        except MediaError as refusal:
+            error, told = str(refusal), _(refusal.sentence, **refusal.values)
+        except Exception:
+            if await service.store.read(jobs.get, job.id):  # Erasing a job pulls its file away.
+                log.exception("Job %s failed.", job.id)
+            error, told = CRASHED, _("Something went wrong on my side. Please try again later.")
+        with suppress(OSError):
+            service.media.remove(stem)
+        service.meters.failures.labels("fault" if error == CRASHED else "refused").inc()
+        await service.commit(steps.finish, job, stem, [Message(text=told)], error)
 
     async def _answer_open_cases(self, farmer_id: int | None) -> None:
         ready = await self._service.store.read(cases.scanned_but_open, farmer_id)
         await asyncio.gather(*map(self._answer, ready))
 
     async def _answer(self, case_id: int) -> None:
-        def answer(context: Context) -> float | None:
-            return intake.answer_if_ready(context, case_id)
-
-        while wait := await until_stored(lambda: self._service.transact(answer)):
+        while wait := await self._service.commit(intake.answer_if_ready, case_id):
             await asyncio.sleep(wait)
+
+    def _count(self, job: Job, result: PhotoResult | ClipResult) -> None:
+        meters, seconds = self._service.meters, time.time() - job.created
+        meters.scans.labels(result.kind, result.verdict).inc()
+        meters.seconds.labels(result.kind).observe(seconds)
+        facts = {"job": job.id, "kind": result.kind, "verdict": result.verdict, "seconds": seconds}
+        log.info("Job %(job)s: %(kind)s, %(verdict)s, %(seconds).2f s.", facts, extra=facts)

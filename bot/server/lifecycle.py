@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -15,16 +16,16 @@ from bot.channels.web.access import WEBHOOK_PATH
 from bot.channels.web.app import make_app
 from bot.chat.context import TELEGRAM
 from bot.config.settings import Settings, is_loopback
-from bot.jobs.erasing import Eraser
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service
 from bot.jobs.stopping import DRAIN_SECONDS, stop_signal
 from bot.jobs.worker import Worker
 from bot.server.restoring import swap_in
-from bot.server.schedule import start_scheduler
+from bot.server.schedule import run_chores
 from bot.server.watchdog import watch_health, watch_models
 from inference.errors import InputError
 from storage import backups
+from storage.database import is_damage
 
 log = logging.getLogger(__name__)
 
@@ -81,9 +82,7 @@ async def _parts(
             stack.callback(task.cancel)
 
         swap_in(settings)
-        service = Service(settings)
-        stack.callback(service.store.close)
-        await service.tidy()
+        service = await _open(settings, stack)
         telegram = TelegramChannel(service) if settings.telegram_token else None
         if telegram:
             stack.push_async_callback(telegram.close, drain_seconds)
@@ -91,10 +90,10 @@ async def _parts(
         worker = Worker(service, executors, {TELEGRAM: telegram} if telegram else {})
         stack.push_async_callback(worker.tasks.drain, drain_seconds)
         keep_running(worker.run())
-        keep_running(Eraser(settings, service.store, service.media).run())
+        keep_running(service.eraser.run())
         keep_running(watch_health(service, executors))
         keep_running(watch_models(service))
-        stack.callback((await start_scheduler(service)).shutdown)
+        keep_running(run_chores(service))
         app = make_app(service, executors)
         if telegram and settings.webhook_url:
             app.router.add_post(WEBHOOK_PATH, telegram.inbox.receive)
@@ -111,6 +110,19 @@ def _claimed(settings: Settings) -> AbstractContextManager[object]:
         return FileLock(settings.serve_lock).acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another paddyscan is already serving {settings.data}.") from None
+
+
+async def _open(settings: Settings, stack: AsyncExitStack) -> Service:
+    try:
+        service = Service(settings)
+        stack.callback(service.store.close)
+        await service.tidy()
+    except OSError as error:
+        raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
+    except sqlite3.DatabaseError as error:
+        cure = " Run `paddyscan restore`." if is_damage(error) else ""
+        raise InputError(f"Cannot use {settings.database}: {error}.{cure}") from error
+    return service
 
 
 async def _listen(

@@ -1,42 +1,37 @@
-"""Work that runs by the clock. A run missed while the server was down happens once at start."""
+"""The chores that run by the clock."""
 
 import asyncio
 import os
 import sys
 import time
-from collections.abc import Awaitable, Callable
-from datetime import datetime
 from functools import partial
 
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
-from apscheduler.triggers.base import BaseTrigger
-from cronsim import CronSim
-
+from bot.chat.context import Context
 from bot.chat.handlers import models
 from bot.chat.handlers.reports import send_digest, send_metrics
 from bot.config.settings import PREFIX
 from bot.content.names import NO_PROBLEM
-from bot.jobs.service import Service, until_stored
+from bot.jobs.service import Service
 from bot.server.retention import trim_media
+from bot.server.timers import every, on_crontab
 from inference.models.promotion import DECISIONS
-from storage import state, tallies
-
-Chore = Callable[[Service, float], Awaitable[None]]
-"""Is given the time of its last run."""
+from storage import jobs, tallies
 
 
-class Crontab(BaseTrigger):  # type: ignore[misc]
-    """APScheduler's own reading differs from cron's: it counts weekdays from Monday."""
-
-    def __init__(self, line: str) -> None:
-        self.line = line
-
-    def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime:
-        return next(CronSim(self.line, previous or now))
+async def run_chores(service: Service) -> None:
+    settings = service.settings
+    # After an upgrade brings new base weights, what was learnt is learnt again at once.
+    relearn = await asyncio.to_thread(settings.registry.needs_relearning)
+    await asyncio.gather(
+        on_crontab(service, "report", settings.report_cron, report_metrics),
+        on_crontab(service, "digest", settings.digest_cron, send_digests),
+        on_crontab(service, "retrain", settings.retrain_cron, retrain, at_once=relearn),
+        every(30 * 60, service, free_disk),
+    )
 
 
 async def report_metrics(service: Service, last_run: float) -> None:
-    await service.transact(partial(send_metrics, since=last_run))
+    await service.commit(send_metrics, last_run)
 
 
 async def retrain(service: Service, _last_run: float) -> None:
@@ -45,6 +40,7 @@ async def retrain(service: Service, _last_run: float) -> None:
     given = {
         "data": settings.data,
         "device": settings.device,
+        "large_models": settings.large_models,
         "log_format": settings.log_format,
         "reference": settings.reference or "",
     }
@@ -59,41 +55,17 @@ async def retrain(service: Service, _last_run: float) -> None:
         if process.returncode is None:
             process.kill()
     decisions = DECISIONS.validate_json(output) if process.returncode == 0 else None
-    await service.transact(lambda context: context.tell_admins(lambda: models.outcome(decisions)))
+    await service.commit(Context.tell_admins, partial(models.outcome, decisions))
 
 
 async def send_digests(service: Service, last_run: float) -> None:
     since = max(last_run, time.time() - 7 * 86400)
     for farmer_id in await service.store.read(tallies.digest_readers, since, NO_PROBLEM):
-        await service.transact(partial(send_digest, farmer_id=farmer_id))
+        await service.commit(send_digest, farmer_id)
 
 
-async def start_scheduler(service: Service) -> AsyncIOScheduler:
-    settings = service.settings
-    chores: dict[str, tuple[str, Chore]] = {
-        "report": (settings.report_cron, report_metrics),
-        "digest": (settings.digest_cron, send_digests),
-        "retrain": (settings.retrain_cron, retrain),
-    }
-    scheduler = AsyncIOScheduler(job_defaults={"misfire_grace_time": None, "coalesce": True})
-    for name, (line, chore) in chores.items():
-        key, trigger = f"last_{name}", Crontab(line)
-        last_run = await service.store.read(state.get, key)
-        if last_run is None:
-            await service.store.write(state.put, key, last_run := time.time())
-        last = datetime.fromtimestamp(last_run, scheduler.timezone)
-        due = trigger.get_next_fire_time(last, last)
-        if chore is retrain and settings.registry.needs_relearning():
-            due = last  # New base weights have come, so what was learnt is learnt again now.
-        scheduler.add_job(_run, trigger, (service, key, chore), next_run_time=due)
-    if settings.media_gb:
-        now = datetime.now(scheduler.timezone)
-        scheduler.add_job(trim_media, "interval", (settings,), minutes=30, next_run_time=now)
-    scheduler.start()
-    return scheduler
-
-
-async def _run(service: Service, key: str, chore: Chore) -> None:
-    started = time.time()
-    await chore(service, await service.store.read(state.get, key))
-    await until_stored(lambda: service.store.write(state.put, key, started))
+async def free_disk(service: Service) -> None:
+    needed = {job.source for job in await service.store.read(jobs.pending)}
+    await asyncio.to_thread(service.media.clear_abandoned_uploads, needed)
+    if service.settings.media_gb:
+        await asyncio.to_thread(trim_media, service.settings)

@@ -68,7 +68,7 @@ def _damage_notice(report: str) -> Message:
 
 async def _tell_admins(service: Service, compose: Callable[[], Message]) -> None:
     try:
-        await service.transact(partial(Context.tell_admins, compose=compose))
+        await service.transact(Context.tell_admins, compose)
     except Exception as error:
         if not cannot_store_yet(error):
             raise

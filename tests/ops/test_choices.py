@@ -6,7 +6,7 @@ import pytest
 
 from bot.config.settings import Settings
 from bot.server.restoring import finish_restore
-from storage import backups, database, erasures, farmers, state
+from storage import backups, database, erasures, farmers, staff, state
 from storage.database import connect
 from tests.support.models import promote
 from tests.support.processes import query
@@ -110,3 +110,17 @@ def test_a_model_that_was_rolled_back_stays_so(bot):
     registry.use(good)
     bot.restore(backup)
     assert registry.live_version("photo") == good
+
+
+def test_staff_stay_as_they_are_now(bot):
+    with bot.open() as db:
+        removed, demoted = staff.add(db, "Removed", "admin"), staff.add(db, "Demoted", "admin")
+    backup = bot.back_up()
+    with bot.open() as db:
+        database.update(db, "staff", removed, removed=1)
+        database.update(db, "staff", demoted, role="expert")
+        staff.add(db, "Added", "expert")
+        now = staff.active(db)
+    bot.restore(backup)
+    with bot.open() as db:
+        assert staff.active(db) == now and len(now) == 2

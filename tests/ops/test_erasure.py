@@ -12,8 +12,9 @@ import aiohttp
 import pytest
 from filelock import FileLock
 
+from bot.chat.messages import Attachment, Message
 from bot.jobs import erasing
-from storage import backups, database, erasures, farmers
+from storage import backups, database, erasures, farmers, traces
 from storage.database import compact, connect, transaction
 from tests.support import toys
 from tests.support.bot_api import Person
@@ -209,3 +210,18 @@ def test_no_stale_copy_of_a_row_stays_in_the_databases_pages(tmp_path):
                 farmers.erase(db, farmer_id)
         compact(db)
         assert holding(tmp_path, [f"<{x}>".encode() for x in ids[::3]]) == []
+
+
+def test_a_crash_leaves_no_files_that_no_erasure_would_find(context, farmer, admin):
+    farmer.says("/help")
+    admin.says("/help")
+    media, gone, reader = context.media, farmer.farmer.id, admin.farmer.id
+    farmers.erase(context.db, gone)
+    erasures.finish(context.db, erasures.due(context.db))
+    late, unrecorded, unsent = (media.new_stem(x) + ".csv" for x in (gone, reader, reader))
+    for name in (late.replace("csv", "jpg"), unrecorded, unsent):
+        media.path(name).touch()
+    context.tell(admin.farmer, lambda: Message(attachment=Attachment(kind="file", name=unsent)))
+    traces.sweep_after_crash(context.db, media)
+    traces.remove_files(context.db, media, due := erasures.due(context.db))
+    assert due and list(media.path("").glob("*/*")) == [media.path(unsent)]
