@@ -12,16 +12,12 @@ import pytest
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
-from bot.chat.context import Context
 from bot.config.settings import Settings
 from bot.jobs.executors.pair import Executors
 from bot.server.lifecycle import running
-from storage import staff
-from storage.database import connect
-from storage.media import Media
 from tests.support import toys
 from tests.support.bot_api import TOKEN, BotApi, Person
-from tests.support.chat import ADMIN, Chatter
+from tests.support.chat import ADMIN, Chatter, new_context
 from tests.support.processes import Process
 
 hypothesis.settings.register_profile(
@@ -166,11 +162,9 @@ def rina(api):
 
 @pytest.fixture
 def context(tmp_path):
-    settings = Settings(data=tmp_path, telegram_token=TOKEN, admins=[ADMIN])
-    with closing(connect(settings.database)) as db:
-        db.execute("PRAGMA synchronous = OFF")
-        staff.follow_settings(db, settings.admins)
-        yield Context(db, Media(tmp_path), settings)
+    context = new_context(tmp_path)
+    with closing(context.db):
+        yield context
 
 
 @pytest.fixture

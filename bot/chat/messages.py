@@ -32,14 +32,27 @@ class Place:
 class Upload:
     source: str
     album: str | None = None
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Voice:
+    source: str
+    seconds: float = 0
 
 
 @dataclass(frozen=True)
 class Stray:
-    """A voice note, a sticker or anything else that we cannot use."""
+    """A sticker, a contact or anything else that we cannot use."""
 
 
-Content = Text | Tap | Place | Upload | Stray
+Content = Text | Tap | Place | Upload | Voice | Stray
+
+
+@dataclass(frozen=True)
+class Reply:
+    message_id: str
+    to_bot: bool
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,7 @@ class Incoming:
     name: str = ""
     language: str | None = None
     message_id: str | None = None
+    replies_to: Reply | None = None
 
 
 class Button(BaseModel, frozen=True):
@@ -93,6 +107,8 @@ class Message(BaseModel, frozen=True):
     location_button: str | None = None
     """The words on a button that shares where the farmer stands."""
     ends_location_request: bool = False
+    bulk: bool = False
+    """One of many that nobody is waiting for. It yields to answers."""
     echo: bool = False
     """The farmer's own words, for channels that keep no record of those."""
 

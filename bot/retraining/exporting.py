@@ -16,7 +16,7 @@ from storage.media import Media
 def export_reviewed(settings: Settings, path: Path) -> int:
     """Writes a zip, and returns its number of photos. Nothing in it says whose a photo is."""
     with closing(connect(settings.database)) as db:
-        cases = [x for x in photo_cases(db, Media(settings.data)) if x.reviewed]
+        cases = [x for x in photo_cases(db, Media(settings.data), most=None) if x.reviewed]
     if not cases:
         raise InputError("There are no reviewed photos to export yet.")
     samples, groups = [], dict[int | str, int]()

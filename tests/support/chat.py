@@ -1,15 +1,17 @@
 """Talks to the conversation on a real database, with results in place of a scanner."""
 
+import zipfile
 from dataclasses import replace
 
 import numpy as np
 
 from bot.cases import log
 from bot.chat import documents, intake, pictures
-from bot.chat.context import TELEGRAM
+from bot.chat.context import TELEGRAM, Context
 from bot.chat.conversation import converse
 from bot.chat.messages import Incoming, Message, Place, Tap, Text, Upload
 from bot.chat.turn import Turn
+from bot.config.settings import Settings
 from bot.content.language import speaking
 from bot.content.layout import lines
 from bot.content.loader import content
@@ -17,10 +19,20 @@ from inference import outputs
 from inference.labels import RICE_LABELS
 from inference.media.photos import write_photo
 from inference.result import ClipResult, Lesion, PhotoResult, ranked
-from storage import farmers, jobs, outbox
-from storage.database import transaction
+from storage import cases, farmers, jobs, outbox, staff
+from storage.database import connect, transaction
+from storage.media import Media
+from tests.support.bot_api import TOKEN
 
 ADMIN = 9
+
+
+def new_context(data, admins=(ADMIN,)):
+    settings = Settings(data=data, telegram_token=TOKEN, admins=admins)
+    db = connect(settings.database)
+    db.execute("PRAGMA synchronous = OFF")
+    staff.follow_settings(db, settings.admins)
+    return Context(db, Media(data), settings)
 
 
 def _opinion(verdict, labels):
@@ -104,20 +116,33 @@ class Chatter:
         self.sends(Place(latitude, longitude))
 
     def scans(self, *results, days_ago=0):
-        db, media = self.context.db, self.context.media
         for result in results:
             self.sends(Upload("file", "album" if len(results) > 1 else None))
-            job = jobs.get(db, self.outcome.job_id)
-            stem = media.new_stem(job.farmer_id)
-            for ending in (outputs.LABELLED_PHOTO, outputs.CLEAN_PHOTO, outputs.STILLS):
-                write_photo(np.full((48, 64, 3), 99, np.uint8), media.path(stem + ending))
-            intake.record_scan(self.context, job, stem, result)
-            jobs.finish(db, job.id)
-        db.execute(
-            "UPDATE cases SET last_arrival = last_arrival - 5, created = created - ? WHERE id = ?",
-            [days_ago * 86400, job.case_id],
-        )
-        intake.answer_if_ready(self.context, job.case_id)
+            self._scan(jobs.get(self.context.db, self.outcome.job_id), result)
+        return self._answer(days_ago)
+
+    def gets(self, job, result):
+        """The answer to a file that was sent earlier."""
+        self._scan(job, result)
+        return self._answer(0)
+
+    def _scan(self, job, result):
+        media, picture = self.context.media, np.full((48, 64, 3), 99, np.uint8)
+        stem = media.new_stem(job.farmer_id)
+        for ending in (outputs.LABELLED_PHOTO, outputs.CLEAN_PHOTO, outputs.STILLS):
+            write_photo(picture, media.path(stem + ending))
+        if result.kind == "clip":
+            with zipfile.ZipFile(media.path(stem + outputs.KEY_FRAMES), "w") as frames:
+                frames.write(media.path(stem + outputs.STILLS), "0.jpg")
+        intake.record_scan(self.context, job, stem, result)
+        jobs.finish(self.context.db, job.id)
+
+    def _answer(self, days_ago):
+        db = self.context.db
+        for case_id in cases.scanned_but_open(db, self.farmer.id):
+            sql = "UPDATE cases SET last_arrival = last_arrival - 5, created = created - ?"
+            db.execute(f"{sql} WHERE id = ?", [days_ago * 86400, case_id])
+            intake.answer_if_ready(self.context, case_id)
         return self.inbox()[-1]
 
     @property

@@ -118,3 +118,23 @@ async def test_two_servers_cannot_share_a_data_folder(server, serve):
     with pytest.raises(InputError, match="already serving"):
         async with serve():
             pass
+
+
+async def test_a_program_can_follow_the_key_by_its_table(http):
+    table = (await (await http.get("/api/key")).json())["problems"]
+    assert len(table) == 46
+    case = (await scan(http, toys.photo("brown_spot")))["case"]
+    assert case["conclusion"] == "brown_spot"
+    while question := case["question"]:
+        chances = table["zinc_shortage"][question["id"]]
+        assert [x["id"] for x in question["options"]] == list(chances)
+        answer = {"question": question["id"], "option": max(chances, key=chances.get)}
+        case = await (await http.post(case["answers"], json=answer)).json()
+        assert await (await http.post(case["answers"], json=answer)).json() == case
+    assert case["conclusion"] == "zinc_shortage"
+
+    for question, option, named in (("colour:x", "unknown", "colour:x"), ("tug", "hard", "hard")):
+        refused = await http.post(case["answers"], json={"question": question, "option": option})
+        assert refused.status == 400 and named in (await refused.json())["error"]
+    stranger = {"cookies": {"paddyscan": "b"}, "json": {"question": "tug", "option": "slides"}}
+    assert (await http.post(case["answers"], **stranger)).status == 409

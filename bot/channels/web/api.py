@@ -56,7 +56,7 @@ class Api:
             feedback=f"/api/scans/{scan.stem}/feedback",
             case=view,
         )
-        return web.json_response(links.model_dump(exclude={"candidates"}) | result.public())
+        return web.json_response(links.model_dump() | result.public())
 
     async def feedback(self, request: web.Request) -> web.Response:
         scan = await self._scan_at(request)

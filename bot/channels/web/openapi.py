@@ -74,6 +74,9 @@ def _schemas() -> Schema:
         if "properties" in schema:
             shown = {x: y for x, y in schema["properties"].items() if x not in PRIVATE_FIELDS}
             schema.update(properties=shown, required=[x for x in schema["required"] if x in shown])
+    for model in (schemas.ScannedPhoto, schemas.ScannedClip):
+        labels = {"type": "array", "items": {"type": "string"}}
+        document["$defs"][model.__name__]["properties"]["candidates"] = labels
     return dict(document["$defs"])
 
 

@@ -62,7 +62,6 @@ class Scanned(BaseModel, frozen=True):
     output: str
     feedback: str
     case: CaseView
-    candidates: list[str] = Field([], description="Only with the verdict `unsure`.")
 
 
 class ScannedPhoto(Scanned, PhotoResult, frozen=True):
