@@ -4,9 +4,9 @@ from pathlib import Path
 
 from babel.messages import Catalog
 from babel.messages.extract import extract_from_dir
-from babel.messages.pofile import read_po, write_po
+from babel.messages.pofile import write_po
 
-from bot.content.language import CATALOGUES, LANGUAGES
+from bot.content.language import CATALOGUES, LANGUAGES, read_catalogue
 from bot.content.loader import content
 
 _ROOT = Path(__file__).parents[2]
@@ -21,11 +21,6 @@ def sentences() -> list[str]:
         for _, _, sentence, _, _ in extract_from_dir(_ROOT / package, keywords=_MARKERS)
     )
     return list(dict.fromkeys([*marked, *content().sentences()]))
-
-
-def read_catalogue(language: str) -> Catalog:
-    with (CATALOGUES / f"{language}.po").open("rb") as file:
-        return read_po(file, language)
 
 
 def update_catalogues() -> None:

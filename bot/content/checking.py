@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from bot.content.drawings import drawing_path
 from bot.content.entries import STAGE, Problem, Question
 from bot.content.model import Content
 from inference.labels import HEALTHY, NOT_RICE
@@ -52,6 +53,8 @@ def unknown(place: tuple[str, ...], used: Iterable[str], known: Collection[str])
 
 def _question_faults(name: str, question: Question) -> Iterator[Fault]:
     yield from unknown(("questions", name, "default"), question.default, question.choices)
+    if question.drawings and not all(drawing_path(f"{name}/{x}") for x in question.choices):
+        yield Fault(("questions", name, "options"), "one has no drawing, so set `drawings = false`")
     for option in question.options:
         if len(name + option) > LONGEST_IDS:
             message = f"the two ids together are longer than {LONGEST_IDS} characters"

@@ -33,7 +33,7 @@ class Question(Entry, frozen=True):
     text: Sentence
     effort: Effort = "look"
     options: dict[Id, Option] = Field(min_length=2, max_length=5)
-    default: Levels = {}
+    default: Levels
     hint_only: bool = False
     drawings: bool = False
 
@@ -78,6 +78,12 @@ class Problem(Entry, frozen=True):
     """The answers that mean it is spreading now."""
     answers: dict[str, Levels]
 
+    @field_validator("drastic", "caution", "second_question", mode="before")
+    @classmethod
+    def _empty_is_none(cls, value: object) -> object:
+        """TOML has no null, so this is how a later file takes one away."""
+        return None if value == "" else value
+
     def sentences(self) -> list[str]:
         said = (self.drastic, self.caution, self.check, self.signs, self.cause, self.next_season)
         return [self.name, *self.now, *filter(None, said)]
@@ -110,5 +116,4 @@ class Stage(Entry, frozen=True):
 
 class Precaution(Entry, frozen=True):
     text: Sentence
-    always: bool = False
     harms: tuple[str, ...] = ()

@@ -1,8 +1,7 @@
 """Reads the content files, and refuses faulty ones by file and entry."""
 
 import tomllib
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +11,33 @@ from bot.content.checking import Fault, faults_of, signless
 from bot.content.model import Content
 from inference.errors import InputError
 
-_HERE = Path(__file__).parent
-SHIPPED = (_HERE / "questions.toml", _HERE / "field.toml", *sorted(_HERE.glob("problems/*.toml")))
+SHIPPED = Path(__file__).parent
+_live: Content | None = None
 
 
 class ContentError(InputError):
     """One line for each fault."""
 
 
-@cache
 def content() -> Content:
-    return read_content(SHIPPED)
+    """The live content. Ask for it on each use, since an operator's files may replace it."""
+    return _live or use_content(read_content({}))
 
 
-def read_content(files: Sequence[Path]) -> Content:
-    """A later file adds to the earlier ones, and overrides them key by key."""
-    documents = {file: _read_toml(file) for file in files}
+def use_content(live: Content) -> Content:
+    global _live
+    _live = live
+    return live
+
+
+def shipped_files() -> list[Path]:
+    return sorted([*SHIPPED.glob("*.toml"), *SHIPPED.glob("problems/*.toml")])
+
+
+def read_content(overrides: Mapping[Path, str]) -> Content:
+    """The shipped files, and then these texts, which add to them and override them key by key."""
+    texts = {file: file.read_text("utf-8") for file in shipped_files()} | dict(overrides)
+    documents = {file: _parsed(file, text) for file, text in texts.items()}
     merged: dict[str, Any] = {}
     for document in documents.values():
         merged = _merged(merged, document)
@@ -42,12 +52,10 @@ def read_content(files: Sequence[Path]) -> Content:
     return read
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
+def _parsed(file: Path, text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise ContentError(f"{file}: save it as UTF-8") from error
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
         raise ContentError(f"{file}: {error}") from error
 
 

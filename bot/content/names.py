@@ -3,7 +3,7 @@
 from typing import get_args
 
 from bot.content.entries import Urgency
-from bot.content.language import N_, _
+from bot.content.language import N_, _, picture_language, speaking
 from bot.content.loader import content
 from inference.labels import HEALTHY, NOT_RICE, display_name
 
@@ -31,5 +31,6 @@ def is_urgent(label: str) -> bool:
 
 def picture_words() -> dict[str, str]:
     """What a scan writes on pictures, in the current language."""
-    verdicts = {"unsure": _("Not sure"), "retake": _("Please try again")}
-    return verdicts | {label: name_of(label) for label in (*content().problems, *_PLAIN_NAMES)}
+    with speaking(picture_language()):
+        verdicts = {"unsure": _("Not sure"), "retake": _("Please try again")}
+        return verdicts | {label: name_of(label) for label in (*content().problems, *_PLAIN_NAMES)}

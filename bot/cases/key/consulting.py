@@ -100,6 +100,5 @@ def _safe_advice(candidates: Sequence[str]) -> list[str]:
     return [
         precaution.text
         for precaution in content().precautions.values()
-        if (precaution.always or precaution.text in advised)
-        and not set(precaution.harms) & set(candidates)
+        if precaution.text in advised and not set(precaution.harms) & set(candidates)
     ]

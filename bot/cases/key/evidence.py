@@ -19,7 +19,7 @@ FLOOR = (0.35, 0.01)
 """The share given regardless of the scores, at a confidence of 0 and of 1."""
 KNOWN_FLOOR = 0.2
 """Of that, a label that the model has gets less than one that it lacks and could not score."""
-LOOK_ALIKE = 0.05
+LOOK_ALIKE = 0.08
 """Of a label's score, what each problem gets that looks like it and that the model lacks."""
 CREATURE_TRUST = 0.8
 """An insect in the photo need not be what harms the crop."""
@@ -69,8 +69,10 @@ def prior(evidence: Evidence, labels: Sequence[str]) -> Chances:
         seen = _from_scores(evidence, labels)
         floor = np.array([KNOWN_FLOOR if label in evidence.scores else 1.0 for label in labels])
         doubt = float(np.interp(confidence, (0, 1), FLOOR))
-    floor = floor / floor.sum()
-    return (1 - doubt) * seen / seen.sum() + doubt * floor if seen.any() else floor
+    floor /= floor.sum()
+    if not seen.any():
+        return floor
+    return np.asarray((1 - doubt) * seen / seen.sum() + doubt * floor)
 
 
 def fit_to_age(days_since_planting: int | None, labels: Sequence[str]) -> Chances:

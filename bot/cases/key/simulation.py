@@ -40,6 +40,16 @@ def simulated_farmer(truth: str, slips: float, rng: random.Random) -> Farmer:
     return answer
 
 
+def varying_farmer(truth: str, slips: float, rng: random.Random) -> Farmer:
+    """Meets each sign only as often as the table says, and slips as well."""
+
+    def answer(question: str) -> str:
+        row = content().table()[truth][question]
+        return rng.choices(list(row), None if rng.random() < slips else list(row.values()))[0]
+
+    return answer
+
+
 def converse(truth: str, evidence: Evidence, farmer: Farmer, second: bool = False) -> Dialogue:
     """With `second`, the farmer takes up the question that is offered under a diagnosis."""
     answers: dict[str, str] = {}
