@@ -37,8 +37,8 @@ def next_question(
     if chance >= CHECK_FROM and leader in known.problems and not is_confirmed(leader, answers):
         checks = [x for x in known.problems[leader].confirmed_by if x in unasked]
         worthwhile = [x for x in checks if known.questions[x].effort != "test"] or worthwhile
-    if not worthwhile and not known.signs_of(leader) & answers.items():
-        # Nothing rivals the leader, but it still needs a sign.
+    if not worthwhile:
+        # Nothing rivals the leader, but it still needs a sign of its own.
         worthwhile = [x for x in unasked if x in dict(known.signs_of(leader))]
     return max(worthwhile, key=lambda x: bits[x] / COSTS[known.questions[x].effort], default=None)
 

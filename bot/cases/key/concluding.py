@@ -17,9 +17,11 @@ def conclusion_of(ranked: Mapping[str, float], evidence: Evidence, answers: Answ
     """The photo's diagnosis while it stands, or else a likely label whose sign the farmer saw."""
     if pictured := _standing_diagnosis(evidence, answers):
         return pictured
-    leader, chance = next(iter(ranked.items()))
+    leader, *rivals = ranked
     signs = _signs_seen(leader, answers)
-    proven = signs and chance >= CONCLUDE_FROM[signs > 1]
+    # A sign that the nearest rival usually shows too does not tell the two apart.
+    telling = [sign for sign in signs if not any(_is_usual(x, *sign) for x in rivals[:1])]
+    proven = telling and ranked[leader] >= CONCLUDE_FROM[len(signs) > 1]
     return leader if proven and is_possible(leader, evidence, answers) else None
 
 
@@ -27,7 +29,7 @@ def is_possible(label: str, evidence: Evidence, answers: Answers) -> bool:
     """Whether this label may be concluded at all."""
     if label != HEALTHY:
         return fits_stage(label, evidence.days_since_planting)
-    two_signs = any(_signs_seen(problem, answers) > 1 for problem in content().problems)
+    two_signs = any(len(_signs_seen(problem, answers)) > 1 for problem in content().problems)
     return not two_signs and not _shows_a_problem(evidence)
 
 
@@ -35,11 +37,15 @@ def is_confirmed(label: str, answers: Answers) -> bool:
     """Whether an answer showed what the problem's field check looks for."""
     problem = content().problems.get(label)
     questions = problem.confirmed_by if problem else ()
-    return any(answers.get(x) == content().usual_answer(label, x) for x in questions)
+    return any(_is_usual(label, question, answers.get(question)) for question in questions)
 
 
-def _signs_seen(label: str, answers: Answers) -> int:
-    return len(content().signs_of(label) & answers.items())
+def _signs_seen(label: str, answers: Answers) -> frozenset[tuple[str, str]]:
+    return content().signs_of(label) & answers.items()
+
+
+def _is_usual(label: str, question: str, option: str | None) -> bool:
+    return label in content().table() and content().usual_answer(label, question) == option
 
 
 def _shows_a_problem(evidence: Evidence) -> bool:
