@@ -1,0 +1,1 @@
+"""The officers' pages under /admin. They are in English."""
