@@ -27,7 +27,7 @@ async def test_the_openapi_description_is_valid_complete_and_true(
     described = await (await http.get("/openapi.json")).json()
     openapi_spec_validator.validate(described)
     routes = {x.canonical for x in make_app(server.service, executors).router.resources()}
-    for_programs = {x for x in routes if not re.match(r"/($|chat|static|openapi)", x)}
+    for_programs = {x for x in routes if not re.match(r"/($|chat|static|drawings|openapi)", x)}
     assert {re.sub("{.*}", "*", x) for x in for_programs} == {
         re.sub("{.*}", "*", x) for x in described["paths"]
     }

@@ -1,109 +1,150 @@
-import shutil
+"""The page on a good line, in a real browser."""
+
+import asyncio
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.support import toys
+from tests.support.phone import needs_chromium
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-async def browser():
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-async def open_page(browser, server):
-    pages, errors = [], []
-
-    async def opened(**options):
-        page = await browser.new_page(
-            viewport={"width": 360, "height": 640}, is_mobile=True, **options
-        )
-        page.on("pageerror", lambda error: errors.append(error))
-        pages.append(page)
-        await page.goto(f"http://127.0.0.1:{server.port}/")
-        await expect(page.locator("article")).to_have_count(1)
-        return page
-
-    yield opened
-    for page in pages:
-        await page.close()
-    assert errors == []
+pytestmark = needs_chromium
+KEY = "rice+fish&salt#1 100%"
+# Headless browsers have no voices, so this stands in for the phone's speech engine.
+SPEECH = """
+window.spoken = [];
+window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+speechSynthesis.getVoices = () => [{ lang: "en_GB" }];
+speechSynthesis.speak = ({ text }) => spoken.push(text);
+"""
+WIDER_THAN_THE_SCREEN = """() => [...document.querySelectorAll("body *:not(svg *):not(.unseen *)")]
+  .filter((x) => x.getBoundingClientRect().right > 360 || x.scrollWidth > x.clientWidth + 1)
+  .filter((x) => x.clientWidth > 1).map((x) => x.outerHTML.slice(0, 80))"""
 
 
-async def choose(page, *labels):
-    files = [
-        {"name": f"{seed}.jpg", "mimeType": "image/jpeg", "buffer": toys.photo(label, seed)}
-        for seed, label in enumerate(labels, 1000)
-    ]
-    await page.set_input_files("#choose", files)
-
-
-async def tap(page, name):
-    await page.get_by_role("button", name=name).last.click()
-
-
-async def test_scan_confirm_correct_and_report(open_page):
-    page = await open_page()
-    last = page.locator("article").last
-    await choose(page, "brown_spot")
+async def test_scan_confirm_correct_and_report(phone):
+    page, last = phone.page, phone.last
+    await phone.choose("brown_spot")
     await expect(last.locator("h2")).to_have_text("Brown spot")
     await expect(last.locator("img")).to_have_js_property("naturalWidth", 640)
-    await tap(page, "Right")
+    await phone.tap("Right")
     await expect(last).to_contain_text("You confirmed this.")
-    await tap(page, "Change")
-    await tap(page, "Sheath blight")
+    await phone.tap("Change", "Sheath blight")
     await expect(last).to_contain_text("You corrected this.")
     await page.reload()
     await expect(page.locator("h2").last).to_have_text("Sheath blight")
     await page.click("#report")
     await expect(last).to_contain_text("Sheath blight: 1")
-    assert await page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-async def test_a_clip_plays(open_page, tmp_path):
-    page = await open_page()
-    await page.set_input_files("#film", toys.pan(tmp_path / "row.mp4"))
-    await expect(page.locator("article").last).to_contain_text("Sheath blight: 1")
-    duration = await page.locator("video").evaluate("async (x) => (await x.play(), x.duration)")
+async def test_a_clip_plays(phone, tmp_path):
+    await phone.page.set_input_files("#film", toys.pan(tmp_path / "row.mp4"))
+    await expect(phone.last).to_contain_text("Sheath blight: 1")
+    video = phone.page.locator("video")
+    duration = await video.evaluate("async (x) => (await x.play(), x.duration)")
     assert duration == pytest.approx(2.2, abs=0.1)
 
 
-async def test_several_photos_are_one_case_and_a_bad_file_says_why(open_page):
-    page = await open_page()
-    await choose(page, "brown_spot", "brown_spot")
-    await expect(page.locator("article").last).to_contain_text("Photos used: 2")
-    await page.set_input_files(
-        "#choose", {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"%PDF-1"}
-    )
-    await expect(page.locator("article").last).to_contain_text("This is a PDF.")
+async def test_several_photos_are_one_case_and_a_bad_file_says_why(phone):
+    await phone.choose("brown_spot", "brown_spot")
+    await expect(phone.last).to_contain_text("Photos used: 2")
+    await phone.send(b"%PDF-1")
+    await expect(phone.last).to_contain_text("This is a PDF.")
+    await phone.send(b"")
+    await expect(phone.last).to_contain_text("This file is empty.")
 
 
-async def test_a_fields_name_stays_text_and_forget_clears_the_page(open_page):
-    page = await open_page(
-        geolocation={"latitude": 23.8, "longitude": 90.4}, permissions=["geolocation"]
-    )
-    for name in ("Menu", "Fields", "New field"):
-        await tap(page, name)
-    await page.fill("#typing input", "<img src=x onerror=alert(1)>")
-    await tap(page, "Send")
-    await expect(page.locator("h2").last).to_have_text("<img src=x onerror=alert(1)>")
-    await tap(page, "📍 Location")
-    await tap(page, "Share location")
-    await expect(page.locator("article").last).to_contain_text("Location saved.")
-    for name in ("Menu", "Erase all", "Yes, erase"):
-        await tap(page, name)
-    await expect(page.locator("article")).to_have_count(1)
+async def test_a_fields_name_stays_text_and_its_location_is_shared(server, new_phone):
+    place = {"geolocation": {"latitude": 23.8, "longitude": 90.4}, "permissions": ["geolocation"]}
+    phone = await (await new_phone(server, **place)).open()
+    await phone.tap("Menu", "Fields", "New field")
+    await phone.page.fill("#typing.expected input", "<img src=x onerror=alert(1)>")
+    await phone.tap("Send")
+    await expect(phone.page.locator("h2").last).to_have_text("<img src=x onerror=alert(1)>")
+    await phone.tap("📍 Location", "Share location")
+    await expect(phone.last).to_contain_text("Location saved.")
 
 
-async def test_the_page_speaks_the_browsers_language(open_page):
-    page = await open_page(locale="bn-BD")
+async def test_the_first_screen_is_light_and_speaks_the_farmers_language(server, new_phone):
+    phone = await (await new_phone(server, locale="bn-BD")).open()
+    page = phone.page
     await expect(page.locator("html")).to_have_attribute("lang", "bn")
     await expect(page.locator("#pickers")).not_to_contain_text("Take a photo")
+    sizes = await page.evaluate("performance.getEntries().map((x) => x.decodedBodySize ?? 0)")
+    assert 20_000 < sum(sizes) <= 100_000  # Even before it is compressed.
+
+    await phone.tap("English")
+    await expect(page.locator("#take")).to_have_text("Take a photo")
+    for part in ("#take", "#tips", "#languages", "#kept"):
+        await expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    await expect(page.locator("#chat article")).to_have_count(0)
+
+    await phone.tap("Menu")
+    items = page.locator("#menu button")
+    await expect(items.last).to_have_text("Erase all your data")
+    pictures = await items.locator("use").evaluate_all("(all) => all.map((x) => x.href.baseVal)")
+    assert len(set(pictures)) == await items.count()
+
+
+async def test_nothing_overflows_at_twice_the_text_size(server, new_phone):
+    phone = await (await new_phone(server, locale="bn")).open()
+    page = phone.page
+    await page.evaluate("document.documentElement.style.fontSize = '200%'")
+    assert await page.evaluate(WIDER_THAN_THE_SCREEN) == []
+    await phone.choose("brown_spot")
+    await expect(page.locator("#chat h2")).to_be_in_viewport()
+    await page.click("#open-menu")
+    assert await page.evaluate(WIDER_THAN_THE_SCREEN) == []
+
+
+async def test_a_double_tap_counts_once_and_quick_taps_elsewhere_all_count(phone):
+    page = phone.page
+    session = await phone.context.new_cdp_session(page)
+
+    async def click(button, at):
+        """The time is the click's own, so the test does not depend on the machine's speed."""
+        await expect(button).to_be_enabled()
+        await button.scroll_into_view_if_needed()
+        box = await button.bounding_box()
+        spot = {"x": box["x"] + 20, "y": box["y"] + 20, "button": "left", "clickCount": 1}
+        for kind in ("mousePressed", "mouseReleased"):
+            await session.send("Input.dispatchMouseEvent", spot | {"type": kind, "timestamp": at})
+
+    await phone.tap("Menu", "Messages and privacy")
+    digest = page.get_by_role("button", name="Weekly summary")
+    training = page.get_by_role("button", name="training")
+    start = await page.evaluate("Date.now() / 1000")
+    await click(digest, start)
+    await expect(digest).to_contain_text("⬜")
+    await click(digest, start + 0.3)
+    await click(training, start + 0.35)
+    await expect(training).to_contain_text("⬜")
+    await expect(digest).to_contain_text("⬜")
+    await click(training, start + 0.9)
+    await expect(training).to_contain_text("✅")
+
+
+async def test_an_answer_is_read_aloud_only_with_a_voice_for_its_language(server, new_phone):
+    phone = await new_phone(server)
+    await phone.context.add_init_script(SPEECH)
+    await phone.open()
+    await phone.choose("brown_spot")
+    await phone.tap("Listen")
+    spoken = await phone.page.evaluate("spoken")
+    assert spoken[0] == "Brown spot" and {"Act this week", "Right"} <= set(spoken)
+    await phone.tap("Menu", "Language", "বাংলা")
+    await expect(phone.page.locator(".speak").first).to_be_hidden()
+
+
+async def test_the_key_works_in_the_link_as_it_is_and_a_page_asks_for_it(serve, new_phone):
+    async with serve(key=KEY) as server:
+        by_link, by_form = await asyncio.gather(new_phone(server), new_phone(server))
+        await by_link.open(f"/?key={KEY}")
+        await expect(by_link.page.locator("#take")).to_be_visible()
+        assert by_link.page.url == f"{by_link.address}/"
+
+        page = (await by_form.open()).page
+        for key, shown in (("wrong", "[role=alert]"), (KEY, "#take")):
+            await page.get_by_label("Type the key").fill(key)
+            await by_form.tap("Open")
+            await expect(page.locator(shown)).to_be_visible()

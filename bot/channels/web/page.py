@@ -1,50 +1,54 @@
-"""The page's side of the conversation: it reads its outbox, and sends taps, text and files."""
+"""What the page reads: its HTML, and its farmer's outbox."""
 
 import asyncio
-import json
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
+from sqlite_utils import Database
 
-from bot.channels.web import uploads
-from bot.channels.web.access import Rejection, identify_browser, incoming, sender
-from bot.chat import pictures
-from bot.chat.context import WEB, Context
-from bot.chat.conversation import converse
-from bot.chat.handlers import welcome
-from bot.chat.messages import Content, Incoming, Message, Place, Stray, Tap, Text
+from bot.channels.web import assets
+from bot.channels.web.access import Rejection, browser_language, identify_browser, sender
+from bot.channels.web.visitors import visitor
+from bot.channels.web.words import page_words
+from bot.chat.context import WEB
+from bot.chat.messages import Message
 from bot.chat.routes import TYPED_ANSWERS
-from bot.content.language import _, speaking
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service
 from storage import farmers, jobs, outbox
 from storage.farmers import Farmer
+from storage.outbox import OutboxEntry
 
-STATIC = Path(__file__).with_name("static")
 KEPT_MESSAGES = 60
-ALBUM_FILES = 10
 WAIT_SECONDS = 25
+PROGRESS_SECONDS = 0.7
+"""How often a clip's progress is told."""
+Id = Annotated[int, Field(ge=0, lt=2**53)]
 
 
-class Said(BaseModel, extra="forbid"):
-    text: Annotated[str, Field(max_length=4096)] | None = None
-    tap: Annotated[str, Field(max_length=64)] | None = None
-    message: Annotated[str, Field(max_length=20, coerce_numbers_to_str=True)] | None = None
-    place: (
-        tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
-        | None
-    ) = None
+class Shown(BaseModel):
+    """What the page shows already. With `wait`, it is answered once there is more to show."""
 
-    def content(self) -> Content:
-        if self.tap:
-            return Tap(self.tap, self.message)
-        if self.place:
-            return Place(*self.place)
-        return Text(self.text.strip()) if self.text else Stray()
+    farmer: Id = 0
+    after: Id = 0
+    language: str | None = None
+    busy: bool = False
+    wait: bool = False
+
+
+@dataclass(frozen=True)
+class _State:
+    farmer: Farmer
+    entries: list[OutboxEntry]
+    pending_jobs: list[int]
+
+    def differs_from(self, shown: Shown) -> bool:
+        newest = self.entries[-1].id if self.entries else 0
+        current = (self.farmer.id, self.farmer.language, newest, bool(self.pending_jobs))
+        return current != (shown.farmer, shown.language, shown.after, shown.busy)
 
 
 class Page:
@@ -53,102 +57,70 @@ class Page:
         self._executors = executors
         self._closing = asyncio.Event()
 
-    async def index(self, request: web.Request) -> web.StreamResponse:
-        response = web.FileResponse(STATIC / "index.html", headers={"Cache-Control": "no-cache"})
+    async def index(self, request: web.Request) -> web.Response:
+        farmer = await self._service.store.read(farmers.find, *sender(request))
+        language = farmer.language if farmer else browser_language(request) or "en"
+        response = assets.render("index.html", language)
         identify_browser(request, response)
         return response
 
     async def messages(self, request: web.Request) -> web.Response:
-        """Messages after the one given. With `wait`, holds on until there is something to show."""
-        after = request.query.get("after", "0")
-        if not after.isdecimal() or len(after) > 15:
-            raise Rejection(400, "`after` must be a message's id.")
-        store, farmer = self._service.store, await self._visitor(request)
-        loop = asyncio.get_running_loop()
-        began = loop.time()
-        while True:
-            change = store.next_change()
-            entries = await store.read(outbox.of_farmer, farmer.id, int(after))
-            busy = await store.read(jobs.pending_ids, farmer.id)
-            left = began + (0.7 if busy else WAIT_SECONDS) - loop.time()
-            if entries or left <= 0 or "wait" not in request.query or self._closing.is_set():
-                break
-            with suppress(TimeoutError):
-                await asyncio.wait_for(change.wait(), min(left, 1))
-        for entry in (await store.read(outbox.of_farmer, farmer.id))[:-KEPT_MESSAGES]:
+        try:
+            shown = Shown.model_validate(dict(request.query))
+        except ValidationError:
+            raise Rejection(400, "`after` and `farmer` must be ids.") from None
+        state = await self._next_state(request, shown)
+        farmer, kept = state.farmer, state.entries[-KEPT_MESSAGES:]
+        for entry in state.entries[:-KEPT_MESSAGES]:
             await self._service.discard(entry)
-        farmer = await self._visitor(request)
-        for entry in entries[-KEPT_MESSAGES:]:
-            attachment = Message.model_validate_json(entry.message).attachment
-            await asyncio.to_thread(pictures.prepare, self._service.media, attachment)
-        shares = [self._executors.clips.progress(job_id) for job_id in busy]
-        return web.json_response(
+        # After an erasure the same cookie is a new farmer, who has seen nothing.
+        replaced = shown.farmer not in (0, farmer.id)
+        erased = replaced and shown.farmer in await self._service.store.read(farmers.forgotten)
+        response = web.json_response(
             {
                 "farmer": farmer.id,
+                "erased": erased,
                 "language": farmer.language,
-                "words": _words(farmer.language),
+                "words": None if shown.language == farmer.language else page_words(farmer.language),
                 "expects_text": (farmer.awaiting or "").partition(" ")[0] in TYPED_ANSWERS,
-                "busy": bool(busy),
-                "progress": next(filter(None, shares), None),
-                "messages": [
-                    {"id": str(x.id), "replaces": x.envelope.replaces} | json.loads(x.message)
-                    for x in entries[-KEPT_MESSAGES:]
-                ],
+                "busy": bool(state.pending_jobs),
+                "progress": self._progress(state),
+                "kept": [x.id for x in kept],
+                "messages": [_as_json(x) for x in kept if replaced or x.id > shown.after],
             },
             headers={"Cache-Control": "no-store"},
         )
-
-    async def say(self, request: web.Request) -> web.Response:
-        await self._visitor(request)
-        try:
-            said = Said.model_validate_json(await request.read())
-        except ValidationError:
-            raise Rejection(400, "Send JSON with `text`, `tap` or `place`.") from None
-        outcome = await self._service.handle(incoming(request, said.content()))
-        return web.json_response({"toast": outcome.toast, "erased": bool(outcome.erased_farmer)})
-
-    async def upload(self, request: web.Request) -> web.Response:
-        await self._visitor(request)
-        await uploads.submit(request, self._service, most=ALBUM_FILES)
-        return web.json_response({}, status=202)
+        response.enable_compression()
+        if not shown.wait:  # An installed page may never ask for its HTML again.
+            identify_browser(request, response)
+        return response
 
     async def close(self, _app: web.Application) -> None:
         self._closing.set()
 
-    async def _visitor(self, request: web.Request) -> Farmer:
-        if sender(request)[0] != WEB:
-            raise Rejection(403, "This page needs its cookie. Allow cookies and open it again.")
-        store = self._service.store
-        if not await store.read(farmers.find, *sender(request)):
-            await self._service.transact(
-                partial(_greet, newcomer=incoming(request, Text("/start")))
-            )
-        farmer = await store.read(farmers.find, *sender(request))
-        assert farmer
-        return farmer
+    async def _next_state(self, request: web.Request, shown: Shown) -> _State:
+        store, loop = self._service.store, asyncio.get_running_loop()
+        began = loop.time()
+        while True:
+            change = store.next_change()
+            state = await store.read(_read_state, await visitor(request, self._service))
+            patience = PROGRESS_SECONDS if self._progress(state) else WAIT_SECONDS
+            left = began + patience - loop.time()
+            if not shown.wait or state.differs_from(shown) or left <= 0 or self._closing.is_set():
+                return state
+            with suppress(TimeoutError):
+                await asyncio.wait_for(change.wait(), min(left, 1))
+
+    def _progress(self, state: _State) -> float | None:
+        return next(filter(None, map(self._executors.clips.progress, state.pending_jobs)), None)
 
 
-def _greet(context: Context, newcomer: Incoming) -> None:
-    if not farmers.find(context.db, newcomer.channel, newcomer.account):
-        converse(context, newcomer)
+def _as_json(entry: OutboxEntry) -> dict[str, Any]:
+    message = Message.model_validate_json(entry.message)
+    shown = message.model_dump(exclude_defaults=True, exclude={"attachment": {"drawing"}})
+    return {"id": entry.id, "replaces": entry.envelope.replaces} | shown
 
 
-def _words(language: str) -> dict[str, Any]:
-    with speaking(language):
-        return {
-            "camera": _("Take a photo"),
-            "film": _("Film"),
-            "choose": _("Choose"),
-            "report": _("Report"),
-            "menu": _("Menu"),
-            "type": _("Type here"),
-            "send": _("Send"),
-            "sending": _("Sending…"),
-            "working": _("Looking at it…"),
-            "offline": _("No connection. Please try again."),
-            "erased": _("All your data is erased."),
-            "noLocation": _(
-                "This browser will not give your location. Type it, like 23.81, 90.41."
-            ),
-            "commands": {name: _(words) for name, words in welcome.commands_for(None).items()},
-        }
+def _read_state(db: Database, farmer: Farmer) -> _State:
+    entries = [x for x in outbox.of_farmer(db, farmer.id) if x.envelope.channel == WEB]
+    return _State(farmer, entries, jobs.pending_ids(db, farmer.id))

@@ -1,4 +1,4 @@
-"""Receives files as a stream and makes each a job."""
+"""Receives the API's form as a stream, and makes each file in it a job."""
 
 import asyncio
 import secrets
@@ -8,6 +8,7 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
 from bot.channels.web.access import Rejection, incoming
+from bot.channels.web.allowance import ALLOWANCE
 from bot.chat.messages import Upload
 from bot.jobs.service import Service
 from inference.files import flush
@@ -21,8 +22,10 @@ async def submit(request: web.Request, service: Service, most: int) -> dict[int,
     """The names that the sender gave the files, by job. Several files are one album."""
     waiting: dict[Path, str] = {}
     accepted = {}
+    await asyncio.to_thread(service.media.check)
     try:
         await _receive(request, service, waiting, most)
+        await request.config_dict[ALLOWANCE].take(request, len(waiting))
         await asyncio.to_thread(flush, *waiting, next(iter(waiting)).parent)
         album = secrets.token_hex(8) if len(waiting) > 1 else None
         for path in list(waiting):
