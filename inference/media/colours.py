@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorTrc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageCms
 
 Levels = NDArray[np.float32]
@@ -16,7 +16,7 @@ _SRGB = ImageCms.createProfile("sRGB")
 # From linear light in other primaries to linear sRGB (ITU-R BT.2407 and SMPTE EG 432-1).
 _FROM_P3 = ((1.2249, -0.2249, 0), (-0.0421, 1.0421, 0), (-0.0196, -0.0786, 1.0982))
 _FROM_BT2020 = ((1.6605, -0.5876, -0.0729), (-0.1246, 1.1329, -0.0083), (-0.0182, -0.1006, 1.1188))
-_GAMUTS = {
+_GAMUTS: dict[int, ArrayLike] = {
     ColorPrimaries.BT2020: _FROM_BT2020,
     ColorPrimaries.SMPTE431: _FROM_P3,
     ColorPrimaries.SMPTE432: _FROM_P3,

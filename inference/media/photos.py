@@ -19,7 +19,7 @@ from inference.tokens import Pixels
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = None  # read_photo has its own limit, and a sentence for it.
 # The C allocator returns only blocks over 32 MB at once. Smaller ones stay with each thread.
-Image.core.set_block_size(64 * 2**20)
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
 WORKING_SIDE = 1280
