@@ -52,8 +52,25 @@ def units(text):
     return len(text.encode("utf-16-le")) // 2
 
 
-def check_call(method, call):
+def checked_call(method, call):
+    """The call with its files in their places. An edit's new media is laid out like a send."""
+    files = {name: value for name, value in call.items() if isinstance(value, bytes)}
+    media = json.loads(call["media"]) if method == "editMessageMedia" else {}
+    attached = {
+        name: value.removeprefix("attach://")
+        for name, value in (call | media).items()
+        if isinstance(value, str) and value.startswith("attach://")
+    }
+    call = {name: value for name, value in call.items() if name not in attached.values()}
     _check_fields(method, call)
+    call |= media | {name: files[part] for name, part in attached.items()}
+    if media:
+        method, call[media["type"]] = f"send{media['type'].title()}", call.pop("media")
+    _check_limits(method, call)
+    return call
+
+
+def _check_limits(method, call):
     length = units(plain_text(call))
     if method in ("sendMessage", "editMessageText"):
         require(1 <= length <= 4096, "text is 1-4096 characters")

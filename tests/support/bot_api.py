@@ -2,62 +2,35 @@
 
 import asyncio
 import itertools
-import json
-import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from tests.support.api_rules import Violation, check_call, plain_text
+from tests.support.api_rules import Violation, checked_call
+from tests.support.bot_chats import EDITS, SENDS, Chats, failure, message_json
 
 TOKEN = "123456:TEST-token_of_about_the_real_length"
 DOWNLOAD_LIMIT = 20 * 2**20
-
-
-@dataclass
-class Sent:
-    """A message from the bot, as it now stands."""
-
-    id: int
-    chat: int
-    method: str
-    call: dict
-    text: str = ""
-    buttons: list = field(default_factory=list)
-
-    @property
-    def reply_to(self):
-        return json.loads(self.call.get("reply_parameters", "{}")).get("message_id")
-
-    def write(self, call):
-        rows = json.loads(call.get("reply_markup", "{}")).get("inline_keyboard", [])
-        self.text, self.buttons = plain_text(call), [button for row in rows for button in row]
-
-    def action(self, which):
-        if isinstance(which, int):
-            return self.buttons[which]["callback_data"]
-        (action, *_) = (x["callback_data"] for x in self.buttons if which in x["text"])
-        return action
-
-
-def failure(code, description, **parameters):
-    body = {"ok": False, "error_code": code, "description": description}
-    return web.json_response(body | ({"parameters": parameters} if parameters else {}), status=code)
+UNAVAILABLE = "Bad Request: wrong file_id or the file is temporarily unavailable"
 
 
 class BotApi:
     def __init__(self):
-        self.updates, self.sent, self.calls, self.violations = [], [], [], []
+        self.updates, self.calls, self.violations = [], [], []
         self.files, self.toasts = {}, {}
         self.faults = defaultdict(list)
         """By method: responses to give first, or coroutine functions to run after the real one."""
+        self.stalls = Counter()
+        """By method: how many calls lose their connection, in silence, before they are read."""
+        self.upload_limit = 50 * 2**20
         self.webhook = {}
         self.local_folder = None
         """Makes it a self-hosted server run with --local, which has no download limit."""
         self.on_acknowledge = lambda update: None
         self.ids = itertools.count(1)
+        self.chats = Chats(self.ids)
+        self.sent = self.chats.sent
         self._news = asyncio.Event()
 
     async def start(self, port=0):
@@ -99,19 +72,22 @@ class BotApi:
         method = request.match_info["method"]
         if request.match_info["token"] != TOKEN:
             return failure(401, "Unauthorized")
+        if self.stalls[method]:
+            self.stalls[method] -= 1
+            await asyncio.Event().wait()
+        if (request.content_length or 0) > self.upload_limit:
+            await request.release()
+            return web.Response(status=413, text="<html>413 Request Entity Too Large")
         call = {
             name: value.file.read() if isinstance(value, web.FileField) else value
             for name, value in (await request.post()).items()
         }
-        for name, value in list(call.items()):
-            if isinstance(value, str) and value.startswith("attach://"):
-                call[name] = call.pop(value.removeprefix("attach://"))
-        self.calls.append((method, call))
         try:
-            check_call(method, call)
+            call = checked_call(method, call)
         except Violation as violation:
             self.violations.append(f"{method}: {violation}")
             return failure(400, f"Bad Request: {violation}")
+        self.calls.append((method, call))
         fault = self.faults[method].pop(0) if self.faults[method] else None
         if isinstance(fault, web.Response):
             return fault
@@ -138,6 +114,8 @@ class BotApi:
             return {"id": 123456, "is_bot": True, "first_name": "Rice", "username": "rice_bot"}
         if method == "getFile":
             name = call["file_id"]
+            if name not in self.files:
+                return failure(400, UNAVAILABLE)
             if self.local_folder:
                 (path := self.local_folder / name).write_bytes(self.files[name])
                 return {"file_id": name, "file_unique_id": name, "file_path": str(path)}
@@ -151,41 +129,26 @@ class BotApi:
             return {"url": self.webhook.get("url", "")} | pending
         if method == "answerCallbackQuery":
             self.toasts[call["callback_query_id"]] = call.get("text", "")
-        if method in ("sendMessage", "sendPhoto", "sendVideo", "sendDocument"):
-            self.sent.append(Sent(next(self.ids), int(call["chat_id"]), method, call))
-            self.sent[-1].write(call)
-            return message_json(self.sent[-1].id, self.sent[-1].chat)
-        if method in ("editMessageText", "editMessageCaption"):
-            return self._edit(method, call)
+        if method in SENDS:
+            return self.chats.send(method, call)
+        if method in EDITS:
+            return self.chats.edit(method, call)
+        if method == "deleteMessage":
+            return self.chats.delete(call)
         return True
-
-    def _edit(self, method, call):
-        message = next((x for x in self.sent if x.id == int(call["message_id"])), None)
-        if message is None:
-            return failure(400, "Bad Request: message to edit not found")
-        if (message.method == "sendMessage") != (method == "editMessageText"):
-            return failure(400, "Bad Request: there is no such part in the message to edit")
-        before = message.text, message.buttons
-        message.write(call)
-        if before == (message.text, message.buttons):
-            return failure(400, "Bad Request: message is not modified")
-        return message_json(message.id, message.chat)
-
-
-def message_json(message_id, chat):
-    kind = "private" if chat > 0 else "supergroup"
-    return {"message_id": message_id, "date": int(time.time()), "chat": {"id": chat, "type": kind}}
 
 
 class Person:
-    def __init__(self, api, user_id, chat=None, language="en", name="Farmer"):
-        self.api, self.id, self.chat = api, user_id, chat or user_id
+    def __init__(self, api, user_id, chat=None, language="en", name="Farmer", topic=None):
+        self.api, self.id, self.chat, self.topic = api, user_id, chat or user_id, topic
+        api.chats.open_topics.add(topic)
         self.user = {"id": user_id, "is_bot": False, "first_name": name, "language_code": language}
         self._read = {message.id for message in api.sent}
 
     def send(self, **content):
-        message = message_json(next(self.api.ids), self.chat) | {"from": self.user} | content
-        self.api.push(message=message)
+        message = message_json(next(self.api.ids), self.chat, self.topic)
+        self.api.chats.topic_of[message["message_id"]] = self.topic
+        self.api.push(message=message | {"from": self.user} | content)
         return message["message_id"]
 
     def upload(self, data, kind="photo", **extra):
@@ -195,12 +158,15 @@ class Person:
         sized = file | {"width": 1280, "height": 960}
         preview = sized | {"file_id": "preview", "width": 90, "height": 68}
         film = sized | {"duration": 0, "width": 0, "height": 0}
+        still = {"type": "regular", "is_animated": False, "is_video": False}
         content = {
             "photo": {"photo": [sized, preview]},
             "document": {"document": file | {"mime_type": "application/octet-stream"}},
             "video": {"video": film},
             "animation": {"animation": film, "document": file},
             "video_note": {"video_note": file | {"length": 240, "duration": 0}},
+            "voice": {"voice": file | {"duration": 3}},
+            "sticker": {"sticker": sized | still},
         }
         return self.send(**content[kind], **extra)
 
@@ -241,7 +207,7 @@ class Person:
                 "from": self.user,
                 "chat_instance": "1",
                 "data": data or message.action(which),
-                "message": message_json(message.id, message.chat),
+                "message": message_json(message.id, message.chat, message.topic),
             }
         )
         return query

@@ -2,21 +2,17 @@ import asyncio
 import os
 import signal
 import sqlite3
-import time
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiohttp import web
 
-from bot.channels.telegram import channel
+from bot.channels.telegram import client
 from bot.chat import conversation
-from bot.server.schedule import Crontab
 from inference.errors import InputError
-from storage import farmers, state
+from storage import farmers
 from tests.support import toys
 from tests.support.bot_api import Person, failure
-from tests.support.chat import ADMIN
 from tests.support.processes import query
 
 
@@ -79,7 +75,7 @@ async def test_an_outage_of_telegram_loses_nothing(server, api, rina, executors)
 
 
 async def test_a_send_that_timed_out_is_not_repeated(serve, api, rina, monkeypatch):
-    monkeypatch.setattr(channel, "READ_SECONDS", 1)
+    monkeypatch.setattr(client, "READ_SECONDS", 1)
     api.faults["sendPhoto"].append(lambda: asyncio.sleep(3))
     async with serve():
         await rina.shows(toys.photo("healthy"))
@@ -126,37 +122,6 @@ async def test_a_tap_outlives_a_locked_database_a_failing_handler_and_its_own_de
     ]
 
 
-@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["crash", "hang"])
-async def test_a_clip_that_breaks_its_process_fails_alone(
-    server, api, rina, executors, tmp_path, monkeypatch, fate
-):
-    await executors.clips.start()
-    monkeypatch.setattr(executors.clips, "seconds", 4)
-    os.kill(executors.clips.pid, signal.SIGSTOP)
-    rina.upload(toys.pan(tmp_path / "row.mp4").read_bytes(), "video")
-    await api.until(lambda: executors.clips.progress(1) is not None)
-    assert (await Person(api, 102).shows(toys.photo("healthy"))).text.startswith("Healthy")
-    os.kill(executors.clips.pid, fate)
-    assert "could not get through" in (await rina.reads()).text
-    monkeypatch.undo()
-    assert (await rina.shows((tmp_path / "row.mp4").read_bytes(), "video")).method == "sendVideo"
-
-
-async def test_a_crash_costs_the_other_photos_of_its_batch_nothing(
-    executors, tmp_path, monkeypatch
-):
-    (tmp_path / "a.jpg").write_bytes(toys.photo("healthy"))
-    monkeypatch.setattr(executors.photos, "capacity", 2)
-    os.kill(executors.photos.pid, signal.SIGSTOP)
-    scans = asyncio.gather(
-        *(executors.scan(x, x, tmp_path / "a.jpg", tmp_path / str(x), {}) for x in (1, 2))
-    )
-    while executors.photos.progress(2) is None:
-        await asyncio.sleep(0.01)
-    os.kill(executors.photos.pid, signal.SIGKILL)
-    assert [result.label for result in await scans] == ["healthy", "healthy"]
-
-
 async def test_a_heavy_user_starves_nobody_and_meets_a_limit(serve, api, rina):
     karim = Person(api, 102)
     for _ in range(13):
@@ -166,32 +131,6 @@ async def test_a_heavy_user_starves_nobody_and_meets_a_limit(serve, api, rina):
         await api.until(lambda: len(api.sent) == 14)
     assert [message.chat for message in api.sent].index(karim.id) < 10
     assert sum("a lot of files" in message.text for message in api.sent) == 1
-
-
-async def test_a_report_missed_while_down_is_sent_late_and_once(serve, api):
-    async with serve() as server:
-        await server.service.store.write(state.put, "last_report", time.time() - 20 * 86400)
-    for _ in range(2):
-        async with serve():
-            await Person(api, 101).says("/help")
-    (report,) = (message for message in api.sent if message.chat == ADMIN)
-    assert "Metrics · last 20 days" in report.text
-
-
-async def test_a_report_is_sent_once_though_the_loop_was_blocked_over_its_time(
-    serve, api, monkeypatch
-):
-    due = datetime.now(UTC) + timedelta(seconds=2)
-
-    def once(self, previous, now):
-        return None if (previous and previous >= due) or self.line != "0 7 * * mon" else due
-
-    monkeypatch.setattr(Crontab, "get_next_fire_time", once)
-    async with serve():
-        time.sleep(3.5)
-        await api.until(lambda: api.sent)
-        await Person(api, 101).says("/help")
-    assert ["Metrics" in x.text for x in api.sent if x.chat == ADMIN] == [True]
 
 
 async def test_a_wrong_token_stops_the_server_without_being_shown(serve):

@@ -102,9 +102,9 @@ async def test_a_clip_in_an_album_comes_back_on_its_own(server, api, rina, tmp_p
     assert {("sendPhoto", "Healthy"), ("sendVideo", "More than one problem")} < answers
 
 
-async def test_start_and_help_say_how_to_take_a_photo(server, rina):
-    for command in ("/start", "/help"):
-        assert "Go close" in (await rina.says(command)).text
+async def test_start_asks_for_a_photo_and_help_says_how_to_take_it(server, rina):
+    assert "Send me a photo" in (await rina.says("/start")).text
+    assert "Go close" in (await rina.says("/help")).text
 
 
 async def test_typed_text_stays_text(server, rina):
@@ -149,3 +149,14 @@ async def test_an_admin_gets_every_case_as_a_table(server, api, rina):
     await admin.taps(await admin.says("/overview"), "CSV")
     (row,) = csv.DictReader(io.StringIO((await admin.reads()).call["document"].decode("utf-8-sig")))
     assert (row["farmer_name"], row["model_label"]) == ("Rina", "brown_spot")
+
+
+async def test_a_webp_photo_that_became_a_sticker_is_scanned_and_a_real_sticker_is_not(
+    server, api, rina
+):
+    webp = toys.encoded(toys.leaf("brown_spot", 1000)[0], "WEBP", quality=92)
+    assert (await rina.shows(webp, "sticker")).text.startswith("Brown spot")
+    for mark in ({"set_name": "Cats"}, {"is_animated": True}, {"is_video": True}):
+        rina.upload(webp, "sticker")
+        api.updates[-1]["message"]["sticker"] |= mark
+        assert "I can only look at photos" in (await rina.reads()).text

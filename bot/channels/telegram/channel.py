@@ -7,16 +7,14 @@ from pathlib import Path
 
 from telegram import BotCommand, BotCommandScopeChat
 from telegram.error import BadRequest, InvalidToken, TelegramError
-from telegram.ext import AIORateLimiter, ExtBot
-from telegram.request import HTTPXRequest
-from tenacity import retry, retry_if_exception_type, stop_after_attempt
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
+from bot.channels.telegram.client import Connection, make_bot
 from bot.channels.telegram.inbox import Inbox
 from bot.channels.telegram.progress import ProgressDisplay
-from bot.channels.telegram.retrying import persistently
+from bot.channels.telegram.retrying import BACKOFF, is_file_unavailable, persistently
 from bot.channels.telegram.sender import Sender
 from bot.chat.handlers import invites, welcome
-from bot.config.settings import Settings
 from bot.content.language import LANGUAGES, _, speaking
 from bot.jobs.service import Service, Tasks, until_stored
 from bot.jobs.worker import Progress
@@ -27,26 +25,14 @@ from storage import staff, state
 from storage.jobs import Job
 
 log = logging.getLogger(__name__)
-READ_SECONDS = 90
-
-
-def make_bot(settings: Settings, polling: HTTPXRequest | None = None) -> ExtBot[int]:
-    assert settings.telegram_token
-    api = str(settings.telegram_api).rstrip("/")
-    return ExtBot(
-        settings.telegram_token.get_secret_value(),
-        base_url=f"{api}/bot",
-        base_file_url=f"{api}/file/bot",
-        request=HTTPXRequest(read_timeout=READ_SECONDS, media_write_timeout=300, pool_timeout=30),
-        get_updates_request=polling,
-        rate_limiter=AIORateLimiter(),
-    )
+FETCH_TRIES = 8
+"""Of a file that Telegram calls unavailable. They take a minute."""
 
 
 class TelegramChannel:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._polling = HTTPXRequest(connection_pool_size=1)
+        self._polling = Connection(connection_pool_size=1)
         self._bot = make_bot(service.settings, self._polling)
         self._downloads = asyncio.Semaphore(8)
         self._display = ProgressDisplay(self._bot)
@@ -69,8 +55,14 @@ class TelegramChannel:
         return self._service.media.incoming(f"telegram-{job.id}")
 
     async def fetch(self, job: Job) -> None:
+        patiently = AsyncRetrying(
+            retry=retry_if_exception(is_file_unavailable),
+            stop=stop_after_attempt(FETCH_TRIES),
+            wait=BACKOFF,
+            reraise=True,
+        )
         try:
-            await persistently()(self._download, job.source, self.file_of(job))
+            await patiently(persistently(), self._download, job.source, self.file_of(job))
         except (BadRequest, InvalidToken) as error:
             if "too big" in error.message.lower():
                 raise MediaError(
@@ -89,8 +81,6 @@ class TelegramChannel:
         for request in (self._bot.request, self._polling):
             await request.shutdown()
 
-    # The library reports a stale download link, a 404, as an invalid token.
-    @retry(retry=retry_if_exception_type(InvalidToken), stop=stop_after_attempt(3), reraise=True)
     async def _download(self, file_id: str, path: Path) -> None:
         async with self._downloads:
             file = await self._bot.get_file(file_id)

@@ -8,13 +8,15 @@ import hmac
 import logging
 from contextlib import suppress
 
+import telegram
 from aiohttp import web
 from telegram import Bot, ChatMember, Update
 from telegram.error import BadRequest, Conflict, TelegramError
 from tenacity import retry, stop_after_attempt, wait_fixed
 
+from bot.channels.telegram.addresses import reference_to
 from bot.channels.telegram.retrying import is_passing, persistently
-from bot.channels.telegram.updates import incoming_from
+from bot.channels.telegram.updates import incoming_from, is_anonymous_request
 from bot.chat.context import TELEGRAM
 from bot.chat.messages import Incoming, Message
 from bot.content.language import _, speaking, supported
@@ -35,6 +37,7 @@ class Inbox:
         # It follows from the token, so that Telegram's retries still pass after a restart.
         self._secret = hmac.new(bot.token.encode(), b"webhook", "sha256").hexdigest()
         self._open = asyncio.Event()
+        self._anonymous_album: str | None = None
 
     async def run(self) -> None:
         """Call it once the bot knows its own name."""
@@ -95,6 +98,8 @@ class Inbox:
         elif update.message and update.message.migrate_to_chat_id:
             ids = str(update.message.chat_id), str(update.message.migrate_to_chat_id)
             await until_stored(lambda: store.write(outbox.move_chat, *ids))
+        elif update.message and is_anonymous_request(update.message, self._bot.username):
+            await self._turn_away_anonymous(update.message)
         elif incoming := incoming_from(update, self._bot.username):
             try:
                 toast = await self._handle(incoming, update.update_id)
@@ -111,13 +116,19 @@ class Inbox:
     async def _apologise(self, incoming: Incoming) -> str:
         with speaking(supported(incoming.language) or "en"):
             apology = _("Something went wrong on my side. Please try again later.")
-        envelope = Envelope(TELEGRAM, incoming.chat, reply_to=incoming.message_id)
-        await until_stored(
-            lambda: self._service.transact(
-                lambda context: context.post(envelope, Message(text=apology))
-            )
-        )
+        await self._reply(incoming.chat, incoming.message_id, apology)
         return apology
+
+    async def _turn_away_anonymous(self, message: telegram.Message) -> None:
+        if message.media_group_id and message.media_group_id == self._anonymous_album:
+            return
+        self._anonymous_album = message.media_group_id
+        text = _("I cannot tell who sent this. Send it in your own name, or in a private chat.")
+        await self._reply(str(message.chat_id), reference_to(message), text)
+
+    async def _reply(self, chat: str, reply_to: str | None, text: str) -> None:
+        envelope, message = Envelope(TELEGRAM, chat, reply_to=reply_to), Message(text=text)
+        await until_stored(lambda: self._service.transact(lambda x: x.post(envelope, message)))
 
     async def _acknowledge(self, query_id: str, toast: str | None) -> None:
         with suppress(TelegramError):  # A tap that waited out an outage is too old to answer.

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from telegram import Bot, Message, ReplyParameters
+from telegram import Bot, Message
 from telegram.constants import ChatAction
 from telegram.error import TelegramError
 
+from bot.channels.telegram.addresses import address, is_group, topic_of
 from bot.content.language import _
 from bot.jobs.worker import Progress
 from storage.jobs import Job
@@ -43,9 +44,10 @@ class ProgressDisplay:
             while True:
                 with suppress(TelegramError):
                     action = ChatAction.TYPING if progress() is None else ChatAction.UPLOAD_VIDEO
-                    await self._bot.send_chat_action(int(job.chat), action)
+                    await self._bot.send_chat_action(int(job.chat), action, topic_of(job.reply_to))
                 await asyncio.sleep(ACTION_SECONDS)
-                if (share := progress()) is not None:
+                # A group takes 20 messages or edits a minute, which the answers need.
+                if not is_group(job.chat) and (share := progress()) is not None:
                     with suppress(TelegramError):
                         note = await self._written(job, note, share)
         finally:
@@ -59,9 +61,5 @@ class ProgressDisplay:
         if note:
             await self._bot.edit_message_text(text, note.chat_id, note.message_id)
             return note
-        reply = job.reply_to and ReplyParameters(
-            int(job.reply_to), allow_sending_without_reply=True
-        )
-        return await self._bot.send_message(
-            int(job.chat), text, disable_notification=True, reply_parameters=reply or None
-        )
+        where = address(job.chat, job.reply_to)
+        return await self._bot.send_message(text=text, disable_notification=True, **where)

@@ -6,7 +6,14 @@ from collections.abc import Callable
 from datetime import timedelta
 
 import httpx
-from telegram.error import BadRequest, NetworkError, RetryAfter, TelegramError, TimedOut
+from telegram.error import (
+    BadRequest,
+    InvalidToken,
+    NetworkError,
+    RetryAfter,
+    TelegramError,
+    TimedOut,
+)
 from tenacity import (
     AsyncRetrying,
     RetryCallState,
@@ -16,7 +23,7 @@ from tenacity import (
 )
 
 log = logging.getLogger(__name__)
-_BACKOFF = wait_exponential(0.5, max=30)
+BACKOFF = wait_exponential(0.5, max=30)
 
 
 def is_passing(error: BaseException) -> bool:
@@ -28,10 +35,23 @@ def is_passing(error: BaseException) -> bool:
 
 
 def is_safe_to_resend(error: BaseException) -> bool:
-    """A send that timed out has often arrived, and Telegram cannot spot the repeat."""
+    """A send whose answer timed out has often arrived, and Telegram cannot spot the repeat."""
     if isinstance(error, TimedOut):
-        return isinstance(error.__cause__, httpx.PoolTimeout | httpx.ConnectTimeout)
+        unsent = httpx.PoolTimeout | httpx.ConnectTimeout | httpx.WriteTimeout
+        return isinstance(error.__cause__, unsent)
     return is_passing(error)
+
+
+def is_stalled_upload(error: BaseException) -> bool:
+    return isinstance(error.__cause__, httpx.WriteTimeout)
+
+
+def is_file_unavailable(error: BaseException) -> bool:
+    """It may pass, but Telegram has the same words for a file that is gone for good."""
+    # The library reports a stale download link, a 404, as an invalid token.
+    return isinstance(error, InvalidToken) or (
+        isinstance(error, BadRequest) and "temporarily unavailable" in error.message
+    )
 
 
 def persistently(retry_on: Callable[[BaseException], bool] = is_passing) -> AsyncRetrying:
@@ -45,7 +65,7 @@ def persistently(retry_on: Callable[[BaseException], bool] = is_passing) -> Asyn
 def _wait(attempt: RetryCallState) -> float:
     error = attempt.outcome.exception() if attempt.outcome else None
     if not isinstance(error, RetryAfter):
-        return _BACKOFF(attempt)
+        return BACKOFF(attempt)
     with warnings.catch_warnings(action="ignore"):  # The library is moving from int to timedelta.
         asked = error.retry_after
     return asked.total_seconds() if isinstance(asked, timedelta) else asked

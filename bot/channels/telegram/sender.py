@@ -2,28 +2,36 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from telegram import Bot
 from telegram.error import BadRequest, ChatMigrated, Forbidden, TimedOut
 
-from bot.channels.telegram.rendering import deliver
+from bot.channels.telegram.addresses import topic_of
+from bot.channels.telegram.delivery import Delivery, NothingToShow
 from bot.channels.telegram.retrying import is_safe_to_resend, persistently
 from bot.chat.context import TELEGRAM
 from bot.chat.messages import Message
+from bot.content.language import _, speaking
 from bot.jobs.service import Service, Tasks, until_stored
 from storage import farmers, outbox
-from storage.outbox import OutboxEntry
+from storage.outbox import Envelope, OutboxEntry
 
 log = logging.getLogger(__name__)
+BULK_A_SECOND = 20
+"""Of Telegram's 30, which leaves room for answers."""
 
 
 class Sender:
     def __init__(self, service: Service, bot: Bot) -> None:
         self._service = service
-        self._bot = bot
+        self._delivery = Delivery(bot, service.media)
         self._chats: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._uploads = asyncio.Semaphore(16)
+        self._bulk, self._bulk_pace = asyncio.Semaphore(8), asyncio.Lock()
         self._newest = 0
         self.tasks = Tasks()
 
@@ -40,7 +48,9 @@ class Sender:
 
     async def _send(self, entry: OutboxEntry) -> None:
         store, chat = self._service.store, entry.envelope.chat
-        async with self._chats.setdefault(chat, asyncio.Lock()):
+        is_bulk = Message.model_validate_json(entry.message).bulk
+        turn = self._bulk_turn() if is_bulk else nullcontext()
+        async with turn, self._chats.setdefault(chat, asyncio.Lock()):
             try:
                 await persistently(is_safe_to_resend)(self._attempt, entry.id)
             except Forbidden:
@@ -55,6 +65,14 @@ class Sender:
                 log.error("Telegram refused message %s: %s", entry.id, error)
             await self._service.discard(entry)
 
+    @asynccontextmanager
+    async def _bulk_turn(self) -> AsyncIterator[None]:
+        """Bulk messages wait here, where they hold up no answer, even in their own chat."""
+        async with self._bulk:
+            async with self._bulk_pace:
+                await asyncio.sleep(1 / BULK_A_SECOND)
+            yield
+
     async def _attempt(self, entry_id: int) -> None:
         async with self._uploads:
             # Read afresh, since /forget may have withdrawn it or its group may have moved.
@@ -63,9 +81,27 @@ class Sender:
                 return
             message = Message.model_validate_json(entry.message)
             try:
-                await deliver(self._bot, self._service.media, entry.envelope, message)
+                await self._deliver(entry.envelope, message)
                 return
             except ChatMigrated as moved:
                 old, new = entry.envelope.chat, str(moved.new_chat_id)
                 await until_stored(lambda: self._service.store.write(outbox.move_chat, old, new))
         await self._attempt(entry_id)
+
+    async def _deliver(self, envelope: Envelope, message: Message) -> None:
+        try:
+            await self._delivery.deliver(envelope, message)
+        except NothingToShow:
+            await self._deliver(envelope, await self._apology(envelope))
+        except BadRequest:
+            if not topic_of(envelope.reply_to):
+                raise
+            # Its topic may have been closed or deleted, which leaves the forum's general one.
+            await self._deliver(replace(envelope, reply_to=None), message)
+
+    async def _apology(self, envelope: Envelope) -> Message:
+        language = "en"
+        if envelope.farmer_id:
+            language = (await self._service.store.read(farmers.get, envelope.farmer_id)).language
+        with speaking(language):
+            return Message(text=_("Telegram would not take this file. It may be too large."))
