@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bot.cli.evaluate_dialogue import evaluate_dialogue
 from bot.cli.options import (
     Backbone,
     Data,
@@ -84,6 +85,9 @@ def evaluate_clip(
     parts = figures.get("photos", {}) | figures.get("clips", {})
     flat = {name: value for name, value in parts.items() if not isinstance(value, dict)}
     _print(flat | parts.get("total", {}), out / "clip")
+
+
+commands.command("dialogue")(evaluate_dialogue)
 
 
 def _print(figures: dict[str, Any], report: Path) -> None:

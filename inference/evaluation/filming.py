@@ -25,11 +25,13 @@ from inference.training.augmentation.camera import defocused, smeared
 RATE = 30
 IN_VIEW = 0.5
 """A lesion is on a frame when this much of its box is."""
-_PHONE = {"preset": "superfast", "crf": "24"}
+_PHONE_ENCODING = {"preset": "superfast", "crf": "24"}
 
 
 @dataclass(frozen=True)
 class Take:
+    """How one clip is filmed."""
+
     seed: int
     seconds: float = 6
     """One way."""
@@ -58,7 +60,7 @@ def film(samples: Sequence[Sample], take: Take, folder: Path) -> AnnotatedClip:
             yield frame
 
     folder.mkdir(parents=True, exist_ok=True)
-    write_clip(frames(), folder / "clip.mp4", take.size, Fraction(RATE), _PHONE)
+    write_clip(frames(), folder / "clip.mp4", take.size, Fraction(RATE), _PHONE_ENCODING)
     seen = [lesion for lesion in lesions if lesion.boxes]
     write_annotations(folder, seen)
     return AnnotatedClip(folder / "clip.mp4", seen)
@@ -80,20 +82,24 @@ def _shoot(row: Pixels, boxes: Floats, take: Take) -> Iterator[tuple[Pixels, Flo
     (width, height), one_way = take.size, round(take.seconds * RATE)
     count, streams = one_way * (1 + take.returns), iter(np.random.default_rng(take.seed).spawn(9))
 
-    def wander(seconds: float) -> Floats:
-        """Smooth noise of unit size. The way out is the same whether or not the camera returns."""
+    def smooth_noise(seconds: float) -> Floats:
+        """Of unit variance. The way out is the same whether or not the camera returns."""
         noise = gaussian_filter1d(next(streams).normal(size=2 * one_way), seconds * RATE)
         return np.asarray(noise * np.sqrt(2 * np.sqrt(np.pi) * seconds * RATE))[:count]
 
-    pace = np.exp(0.5 * wander(0.5))
+    pace = np.exp(0.5 * smooth_noise(0.5))
     along = np.cumsum(pace[:one_way]) / pace[:one_way].sum()
     along = np.concatenate([along, 1 - np.cumsum(pace[one_way:]) / pace[one_way:].sum()])
-    zoom = (1.16 + 0.08 * wander(1.2)).clip(1.07, 1.4)
+    zoom = (1.16 + 0.08 * smooth_noise(1.2)).clip(1.07, 1.4)
     reach = np.minimum(width / zoom / 2 + 0.02 * height, row.shape[1] / 2)
-    x = reach + along * (row.shape[1] - 2 * reach) + 0.006 * height * wander(0.08)
-    y = height * (0.5 + 0.006 * wander(0.08))
-    tilt, exposure, defocus = 0.5 * wander(0.4), np.exp(0.12 * wander(0.8)), wander(0.4)
-    wind = 0.008 * height * wander(0.25)
+    x = reach + along * (row.shape[1] - 2 * reach) + 0.006 * height * smooth_noise(0.08)
+    y = height * (0.5 + 0.006 * smooth_noise(0.08))
+    tilt, exposure, defocus = (
+        0.5 * smooth_noise(0.4),
+        np.exp(0.12 * smooth_noise(0.8)),
+        smooth_noise(0.4),
+    )
+    wind = 0.008 * height * smooth_noise(0.25)
 
     for index in range(count):
         camera = cv2.getRotationMatrix2D((x[index], y[index]), tilt[index], zoom[index])

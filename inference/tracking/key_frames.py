@@ -13,8 +13,9 @@ from inference.tokens import Pixels
 from inference.tracking.motion import Step, sharpness, step_between
 
 SOONEST_SECONDS, LATEST_SECONDS = 0.3, 2.0
-# A stretch opens when this share of the view has changed since the last key frame, and closes at:
+"""The least and the most time between key frames."""
 OPENS_AT, CLOSES_AT = 0.3, 0.5
+"""The next key frame is chosen while the share of the view that is new lies between these."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Step:
     """A 2 by 3 similarity."""
     points: Floats = field(default_factory=lambda: _NOTHING)
     sway: Floats = field(default_factory=lambda: _NOTHING)
-    """How far each point moved beyond what the camera explains."""
+    """How far each point moved, less the camera's motion: the leaves' own movement."""
     cut: bool = False
     """The two frames could not be related, so no box may be carried across."""
 
@@ -45,7 +45,7 @@ def step_between(before: Pixels, after: Pixels, last: Step) -> Step:
             before, after, points, guess, winSize=(15, 15), flags=cv2.OPTFLOW_USE_INITIAL_FLOW
         )
         points, reached = points[found[:, 0] > 0], reached[found[:, 0] > 0]
-        if (camera := _agreed_motion(points, reached, 2.0, len(corners) // 5)) is not None:
+        if (camera := _ransac_motion(points, reached, 2.0, len(corners) // 5)) is not None:
             sway = reached - points @ camera[:, :2].T - camera[:, 2]
             plausible = np.abs(sway).max(1) < _MOST_SWAY
             return Step(camera, points[plausible], sway[plausible].astype(np.float32))
@@ -55,31 +55,31 @@ def step_between(before: Pixels, after: Pixels, last: Step) -> Step:
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Lets a frame be recognised when the camera comes back, however far it has drifted."""
+    """ORB features, by which a view is recognised when the camera comes back to it."""
 
     points: Floats
-    looks: cv2.typing.MatLike | None
+    descriptors: cv2.typing.MatLike | None
 
     @classmethod
     def of(cls, grey: Pixels) -> "Landmarks":
         orb = cv2.ORB.create(400, nlevels=4, edgeThreshold=16, patchSize=21, fastThreshold=6)
-        points, looks = orb.detectAndCompute(grey, None)
-        return cls(np.array([point.pt for point in points], np.float32), looks)
+        points, descriptors = orb.detectAndCompute(grey, None)
+        return cls(np.array([point.pt for point in points], np.float32), descriptors)
 
     def motion_to(self, other: "Landmarks") -> Floats | None:
-        if self.looks is None or other.looks is None:
+        if self.descriptors is None or other.descriptors is None:
             return None
-        pairs = cv2.BFMatcher(cv2.NORM_HAMMING, True).match(self.looks, other.looks)
+        pairs = cv2.BFMatcher(cv2.NORM_HAMMING, True).match(self.descriptors, other.descriptors)
         here = self.points[[pair.queryIdx for pair in pairs]]
         there = other.points[[pair.trainIdx for pair in pairs]]
-        return _agreed_motion(here, there, 3.0, 14)
+        return _ransac_motion(here, there, 3.0, 14)
 
 
 def sharpness(grey: Pixels) -> float:
     return float(cv2.meanStdDev(cv2.Laplacian(grey, cv2.CV_16S))[1][0, 0])
 
 
-def _agreed_motion(start: Floats, end: Floats, tolerance: float, fewest: int) -> Floats | None:
+def _ransac_motion(start: Floats, end: Floats, tolerance: float, fewest: int) -> Floats | None:
     fewest = max(fewest, _FEWEST_POINTS)
     if len(start) < fewest:
         return None

@@ -1,4 +1,4 @@
-"""Joins sightings into lesions, each counted once, with a box on every frame that shows it."""
+"""Joins detections into lesions, each counted once, with a box on every frame that shows it."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,8 +11,9 @@ from inference.media.geometry import REPEAT, Floats, iou, nesting, overlap, shar
 from inference.tracking.track_state import Footage, Indices, KeyFrame, TrackState
 
 SAME_LESION = 0.15
+"""The least overlap at which a detection can join a track."""
 SLACK_PIXELS = 3
-"""Boxes grow by this before they are compared, or a tiny spot would never meet itself again."""
+"""Boxes grow by this before they are compared, so that a tiny spot still overlaps its track."""
 SHOWN_SHARE = 0.5
 """A lesion is boxed on a frame once this much of it is in view."""
 DOUBT = 0.5
@@ -29,11 +30,11 @@ class Track:
 
 
 def track_lesions(footage: Footage, threshold: float) -> list[Track]:
-    sightings, forward = _associate(footage)
+    matches, forward = _associate(footage)
     count = len(forward[-1][0])
-    boxes, known = _smoothed(footage, sightings, forward, count)
+    boxes, known = _smoothed(footage, matches, forward, count)
     scores = np.zeros((len(footage.keys), count, footage.keys[0].scores.shape[1]))
-    for number, (tracks, rows) in enumerate(sightings):
+    for number, (tracks, rows) in enumerate(matches):
         scores[number, tracks] = footage.keys[number].scores[rows]
 
     # A key frame votes as far as it showed the lesion, and showed it sharply.
@@ -41,15 +42,15 @@ def track_lesions(footage: Footage, threshold: float) -> list[Track]:
     in_view = np.maximum(share_inside(boxes, footage.view) * known, 0.3 * scores.any(2))
     votes = in_view**2 * np.sqrt(sharpness / sharpness.max())
     doubt = DOUBT if len(footage.keys) > 1 else 0
-    verdicts = (scores * votes[..., None]).sum(0) / (votes.sum(0)[:, None] + doubt + 1e-9)
+    track_scores = (scores * votes[..., None]).sum(0) / (votes.sum(0)[:, None] + doubt + 1e-9)
 
-    kept = _without_repeats(verdicts, boxes, in_view >= SHOWN_SHARE, threshold)
+    kept = _without_repeats(track_scores, boxes, in_view >= SHOWN_SHARE, threshold)
     paths = _on_every_frame(footage, boxes[:, kept], known[:, kept])
     best_keys = (scores.sum(2) * in_view**2 * sharpness).argmax(0)
     found = [
         Track(
-            int(verdicts[track].argmax()),
-            float(verdicts[track].max()),
+            int(track_scores[track].argmax()),
+            float(track_scores[track].max()),
             path,
             footage.keys[best_keys[track]].index,
         )
@@ -62,40 +63,41 @@ def track_lesions(footage: Footage, threshold: float) -> list[Track]:
 def _associate(
     footage: Footage,
 ) -> tuple[list[tuple[Indices, Indices]], list[tuple[Floats, Floats]]]:
-    """For each key frame: which track each detection belongs to, and the belief after it."""
-    belief = TrackState(footage, 0)
-    votes = np.zeros((0, footage.keys[0].scores.shape[1]))
-    sightings: list[tuple[Indices, Indices]] = []
-    beliefs: list[tuple[Floats, Floats]] = []
+    """For each key frame: the tracks that were detected with their rows, and all boxes after it."""
+    state = TrackState(footage, 0)
+    totals = np.zeros((0, footage.keys[0].scores.shape[1]))
+    matches: list[tuple[Indices, Indices]] = []
+    states: list[tuple[Floats, Floats]] = []
     for number, key in enumerate(footage.keys):
-        belief.move_to(number)
-        affinity = _affinity(belief, votes, key, footage.view)
+        state.move_to(number)
+        affinity = _affinity(state, totals, key, footage.view)
         tracks, rows = linear_sum_assignment(affinity, maximize=True)
         same = affinity[tracks, rows] > 0
         fresh = np.setdiff1d(np.arange(len(key.boxes)), rows[same])
-        tracks = np.concatenate([tracks[same], belief.add_tracks(len(fresh))])
+        tracks = np.concatenate([tracks[same], state.add_tracks(len(fresh))])
         rows = np.concatenate([rows[same], fresh])
-        votes = np.pad(votes, ((0, len(fresh)), (0, 0)))
-        votes[tracks] += key.scores[rows]
-        belief.observe(tracks, rows)
-        sightings.append((tracks, rows))
-        beliefs.append((belief.boxes.copy(), belief.trust.copy()))
-    return sightings, beliefs
+        totals = np.pad(totals, ((0, len(fresh)), (0, 0)))
+        totals[tracks] += key.scores[rows]
+        state.observe(tracks, rows)
+        matches.append((tracks, rows))
+        states.append((state.boxes.copy(), state.certainty.copy()))
+    return matches, states
 
 
-def _affinity(belief: TrackState, votes: Floats, key: KeyFrame, view: Floats) -> Floats:
+def _affinity(state: TrackState, totals: Floats, key: KeyFrame, view: Floats) -> Floats:
+    """How well each track fits each detection. `totals` sums each track's class scores so far."""
     slack = SLACK_PIXELS * np.array([-1, -1, 1, 1])
-    expected = (belief.boxes.clip(0, np.tile(view[2:], 2)) + slack)[:, None]
+    expected = (state.boxes.clip(0, np.tile(view[2:], 2)) + slack)[:, None]
     found = (key.boxes + slack)[None]
     fit = iou(expected, found)
     # A lesion first seen at the frame's border is only a part of what is seen next.
-    partial = belief.trust.min(1) < 0.2 * belief.trust.max(1)
+    partial = state.certainty.min(1) < 0.2 * state.certainty.max(1)
     fit = np.maximum(fit, 0.4 * share_inside(expected, found) * partial[:, None])
-    fit *= ((belief.trust.max(1) > 0) & (overlap(belief.boxes, view) > 0))[:, None]
-    kinship = np.sqrt(_shares(votes)) @ np.sqrt(_shares(key.scores)).T
-    fit = fit * (0.4 + 0.6 * kinship)
-    # Strong tracks and strong detections find each other first.
-    strength = np.sqrt(votes.sum(1).clip(max=1)[:, None] * key.scores.sum(1))
+    fit *= ((state.certainty.max(1) > 0) & (overlap(state.boxes, view) > 0))[:, None]
+    class_agreement = np.sqrt(_shares(totals)) @ np.sqrt(_shares(key.scores)).T
+    fit = fit * (0.4 + 0.6 * class_agreement)
+    # Weighted by score, so that confident tracks and detections are matched first.
+    strength = np.sqrt(totals.sum(1).clip(max=1)[:, None] * key.scores.sum(1))
     return np.where(fit >= SAME_LESION, fit * strength, 0)
 
 
@@ -105,29 +107,32 @@ def _shares(scores: Floats) -> Floats:
 
 def _smoothed(
     footage: Footage,
-    sightings: list[tuple[Indices, Indices]],
+    matches: list[tuple[Indices, Indices]],
     forward: list[tuple[Floats, Floats]],
     count: int,
 ) -> tuple[Floats, NDArray[np.bool_]]:
-    """Each track's box on each key frame, from the sightings both before and after it."""
+    """Each track's box on each key frame, from its detections both before and after it."""
     last = len(footage.keys) - 1
-    belief = TrackState(footage, last, count)
+    state = TrackState(footage, last, count)
     boxes, known = np.zeros((last + 1, count, 4)), np.zeros((last + 1, count), bool)
     for number in range(last, -1, -1):
-        belief.move_to(number)
-        earlier, trust = (np.pad(x, ((0, count - len(x)), (0, 0))) for x in forward[number])
-        total = trust + belief.trust
+        state.move_to(number)
+        earlier, certainty = (np.pad(x, ((0, count - len(x)), (0, 0))) for x in forward[number])
+        total = certainty + state.certainty
         known[number] = total.min(1) > 0
-        boxes[number] = (earlier * trust + belief.boxes * belief.trust) / np.maximum(total, 1e-12)
-        belief.observe(*sightings[number])
+        boxes[number] = (earlier * certainty + state.boxes * state.certainty) / np.maximum(
+            total, 1e-12
+        )
+        state.observe(*matches[number])
     return boxes, known
 
 
 def _without_repeats(
-    verdicts: Floats, boxes: Floats, shown: NDArray[np.bool_], threshold: float
+    track_scores: Floats, boxes: Floats, shown: NDArray[np.bool_], threshold: float
 ) -> list[int]:
+    """Non-maximum suppression of tracks, by their overlap on the key frames that show both."""
     kept: list[int] = []
-    scores, labels = verdicts.max(1), verdicts.argmax(1)
+    scores, labels = track_scores.max(1), track_scores.argmax(1)
     for track in np.argsort(-scores)[: int((scores >= threshold).sum())]:
         together = shown[:, kept] & shown[:, [track]]
         mine, theirs = boxes[:, [track]], boxes[:, kept]
