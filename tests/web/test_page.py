@@ -1,6 +1,7 @@
 """The page on a good line, in a real browser."""
 
 import asyncio
+import re
 
 import pytest
 from playwright.async_api import expect
@@ -22,19 +23,26 @@ WIDER_THAN_THE_SCREEN = """() => [...document.querySelectorAll("body *:not(svg *
   .filter((x) => x.clientWidth > 1).map((x) => x.outerHTML.slice(0, 80))"""
 
 
-async def test_scan_confirm_correct_and_report(phone):
+async def test_scan_confirm_correct_and_report(server, phone):
     page, last = phone.page, phone.last
     await phone.choose("brown_spot")
     await expect(last.locator("h2")).to_have_text("Brown spot")
     await expect(last.locator("img")).to_have_js_property("naturalWidth", 640)
+    first_picture = await last.locator("img").get_attribute("src")
     await phone.tap("Right")
     await expect(last).to_contain_text("You confirmed this.")
     await phone.tap("Change", "Sheath blight")
     await expect(last).to_contain_text("You corrected this.")
+    await expect(last.locator("img")).not_to_have_attribute("src", first_picture)
+    await expect(last.locator("img")).to_have_js_property("naturalWidth", 640)
     await page.reload()
     await expect(page.locator("h2").last).to_have_text("Sheath blight")
     await page.click("#report")
     await expect(last).to_contain_text("Sheath blight: 1")
+
+    await server.service.store.write(lambda db: db.execute("DELETE FROM cases"))
+    await phone.tap("Menu", "Fields")
+    await expect(page.locator("#chat h2")).to_have_text([re.compile("Report"), "Fields"])
 
 
 async def test_a_clip_plays(phone, tmp_path):
@@ -78,6 +86,9 @@ async def test_the_first_screen_is_light_and_speaks_the_farmers_language(server,
     for part in ("#take", "#tips", "#languages", "#kept"):
         await expect(page.locator(part)).to_be_in_viewport(ratio=1)
     await expect(page.locator("#chat article")).to_have_count(0)
+
+    await phone.tap("Describe the problem")
+    await expect(page.locator(".options button .loaded").nth(1)).to_be_in_viewport()
 
     await phone.tap("Menu")
     items = page.locator("#menu button")

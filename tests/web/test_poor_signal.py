@@ -230,3 +230,10 @@ async def test_it_opens_offline_with_its_answers_until_they_are_erased(server, n
     await expect(page.locator("#chat article, #queue li")).to_have_count(0)
     assert await phone.stored("queue") == [] and await kept_pictures() == 0
     assert all(x["messages"] == [] for x in await phone.stored("conversation"))
+
+    await phone.context.clear_cookies()
+    # The kept page has no cookie to give, so it must fetch one.
+    async with page.expect_response(lambda x: "/chat?" in x.url and "wait" not in x.url and x.ok):
+        await page.goto(phone.address, wait_until="commit")
+    await phone.tap("Menu", "Fields")
+    await expect(phone.last).to_contain_text("New field")

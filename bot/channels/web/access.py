@@ -36,7 +36,7 @@ def guard(settings: Settings) -> Middleware:
         if request.path in ("/healthz", WEBHOOK_PATH):
             return await handler(request)
         _check_site(request, key)
-        if key is None or request.path.split("/")[1] in _WITHOUT_KEY:
+        if key is None or request.path[1:].partition("/")[0] in _WITHOUT_KEY:
             return await handler(request)
         if request.path == "/" and (
             request.method == "POST" or "key" in request.query or not _has_key(request, key)

@@ -5,6 +5,8 @@ import { speakButton, stopReadingIn } from "./speech.js";
 import { dropPicture } from "./storage.js";
 import { words } from "./words.js";
 
+const MARGIN = 10;
+
 const dropPicturesOf = (node) =>
   node.querySelectorAll("img").forEach(({ src }) => dropPicture(src));
 
@@ -40,13 +42,14 @@ export class Cards {
     fill(body, ...this.words(message), ...this.buttons(id, message));
   }
 
-  /** Brings a card's words and buttons into view, and as much of its picture as then fits. */
-  reveal(id) {
+  /** Shows the words and first buttons (all, of a rewritten card), and what fits of the picture. */
+  reveal(id, rewritten) {
     const { article } = this.shown.get(id);
-    const room = $("main").clientHeight;
-    const body = article.lastChild;
-    if (body.offsetHeight >= room - 16) body.scrollIntoView({ block: "start" });
-    else article.scrollIntoView({ block: article.offsetHeight > room ? "end" : "nearest" });
+    const [main, body] = [$("main"), article.lastChild];
+    const last = (!rewritten && body.querySelector(".row, .options")) || body;
+    const least = last.offsetTop + last.offsetHeight + MARGIN - main.clientHeight;
+    const wanted = rewritten ? main.scrollTop : article.offsetTop - MARGIN;
+    main.scrollTop = Math.min(Math.max(wanted, least), body.offsetTop - MARGIN);
   }
 
   /** Marks the buttons whose taps are still on their way. Their cards take no other tap. */

@@ -83,7 +83,8 @@ export class Conversation {
     this.messages.push(...messages);
     document.body.classList.add("started");
     messages.forEach((message) => this.cards.show(cardOf(message), message));
-    this.cards.reveal(cardOf(messages[messages.length - 1]));
+    const last = messages[messages.length - 1];
+    this.cards.reveal(cardOf(last), Boolean(last.replaces));
   }
 }
 
