@@ -24,6 +24,7 @@ class Farmer:
     """What we asked them to send next."""
     awaiting_since: float | None
     created: float
+    follow_ups: bool = True
 
 
 def find(db: Database, channel: str, account: str) -> Farmer | None:

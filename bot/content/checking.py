@@ -35,6 +35,12 @@ def faults_of(content: Content) -> Iterator[Fault]:
         yield from unknown(("creatures", name, "points_to"), creature.points_to, content.problems)
     for name, precaution in content.precautions.items():
         yield from unknown(("precautions", name, "harms"), precaution.harms, content.problems)
+    for label, rule in content.thresholds.items():
+        place, stages = ("thresholds", label), [x for y in rule.levels for x in y.stages]
+        yield from unknown(place, [label], content.problems)
+        yield from unknown((*place, "remedy_at"), rule.remedy_at, content.stages)
+        yield from unknown((*place, "levels"), stages, content.stages)
+        yield from unknown((*place, "levels"), (x.measure for x in rule.levels), content.measures)
 
 
 def signless(content: Content) -> Iterator[Fault]:

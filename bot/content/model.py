@@ -17,6 +17,7 @@ from bot.content.entries import (
     Question,
     Stage,
 )
+from bot.content.thresholds import ActionRule, Measure
 from inference.labels import HEALTHY
 
 Table = dict[str, dict[str, dict[str, float]]]
@@ -30,6 +31,8 @@ class Content(Entry, frozen=True):
     stages: dict[str, Stage]
     creatures: dict[Id, Creature]
     precautions: dict[Id, Precaution]
+    measures: dict[Id, Measure]
+    thresholds: dict[Id, ActionRule]
 
     def in_group(self, group: str) -> list[str]:
         return [label for label, problem in self.problems.items() if problem.group == group]
@@ -72,6 +75,8 @@ class Content(Entry, frozen=True):
         yield from (group.name for group in self.groups.values())
         yield from (creature.name for creature in self.creatures.values())
         yield from (precaution.text for precaution in self.precautions.values())
+        for measure in self.measures.values():
+            yield from filter(None, (measure.text, measure.out_of))
 
     @cached_property
     def _table(self) -> Table:

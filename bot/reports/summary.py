@@ -1,4 +1,4 @@
-"""What was found in a period, in words and as a chart. All figures are counts of scans."""
+"""What was found in a period, in words and as a chart. The chart counts scans."""
 
 import time
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from bot.content.layout import bullets, lines, paragraphs
 from bot.content.loader import content
 from bot.content.names import name_of, urgency_rank
 from bot.reports.charts import Bar, BarChart
+from bot.reports.counts import counts_and_outcomes
 from inference.labels import NOT_RICE
 from storage import tallies
 from storage.tallies import Count, Scope, Tally
@@ -35,8 +36,9 @@ def last(
 def summarise(db: Database, scope: Scope) -> Summary:
     """Each case stands in one line, under its main finding, so the lines add up to the total."""
     now, before = tallies.tally(db, scope), tallies.tally(db, scope.before())
+    in_the_field = counts_and_outcomes(db, scope)
     if not now.cases:
-        return Summary(_("No scans in this period."))
+        return Summary(paragraphs(_("No scans in this period."), in_the_field))
 
     def counted(count: int, earlier: int) -> str:
         return f"{count}{_trend(count, earlier) if before.cases else ''}"
@@ -54,6 +56,7 @@ def summarise(db: Database, scope: Scope) -> Summary:
         _second_problems(now),
         _next_check(now),
         _("These numbers count scans. They do not tell how much of a field is sick."),
+        in_the_field,
     )
     bars.pop(NOT_RICE, None)
     chart = BarChart(

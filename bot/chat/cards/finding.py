@@ -8,6 +8,7 @@ from babel.lists import format_list
 from bot.cases import actions
 from bot.cases.log import Case
 from bot.cases.state import CaseState
+from bot.chat.cards import decision
 from bot.chat.cards.advice import urgency_line, what_to_do
 from bot.chat.cards.parts import Body, Rows, case_button
 from bot.chat.cards.question import back_button
@@ -65,9 +66,10 @@ def _one_problem(case: Case, label: str, boxed_labels: Collection[str]) -> Body:
         else []
     )
     if label in content().problems:
-        rows.append([button("📖 " + _("More"), "more", label)])
+        more = [button("📖 " + _("More"), "more", label)]
         if label in boxed_labels and state.assessment.kind == "photo":
-            rows[-1].append(case_button("🔲 " + _("Show marks"), "boxes", case))
+            more.append(case_button("🔲 " + _("Show marks"), "boxes", case))
+        rows += [more, [decision.offer(case, label)]]
     if label == HEALTHY and not state.verdict:
         rows.append([case_button("🔍 " + _("I do see a problem"), "doubt", case)])
     if actions.can_go_back(state):
