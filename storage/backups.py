@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from filelock import BaseFileLock, FileLock
 
-from storage import DATABASE, choices
+from storage import DATABASE, choices, sign_ins
 from storage.database import connect, failed_with, is_sound, transaction
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,8 @@ def _unpack(backup: Path, folder: Path) -> None:
                 os.utime(archive.extract(entry, folder), (written, written))
     if not is_sound(folder / DATABASE):
         raise NotABackup
-    connect(folder / DATABASE).close()  # It must take the migrations too.
+    with closing(connect(folder / DATABASE)) as db, transaction(db):
+        sign_ins.end_all(db)
 
 
 def _carry_over(present_path: Path, restored_path: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from storage import database, erasures
+from storage import database, erasures, staff
 
 _NOT_CHOICES = ("id", "field_id", "awaiting", "awaiting_since")
 """Columns of `farmers` that point at rows which the backup may lack."""
@@ -44,18 +44,6 @@ def _changed(row: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value != defaults.get(name, value)}
 
 
-def _carry_staff(present: Database, restored: Database) -> None:
-    """Whoever was removed stays so, and whoever was added keeps their place if their id is free."""
-    for row in present.query("SELECT * FROM staff ORDER BY removed IS NULL"):
-        values, same = ", ".join(f":{x}" for x in row), "id = :id AND created = :created"
-        restored.execute(f"UPDATE staff SET removed = :removed WHERE {same}", row)
-        # Another row may have their Telegram account.
-        restored.execute(
-            f"UPDATE OR IGNORE staff SET ({', '.join(row)}) = ({values}) WHERE {same}", row
-        )
-        restored.execute(f"INSERT OR IGNORE INTO staff ({', '.join(row)}) VALUES ({values})", row)
-
-
 def _carry_sequences(present: Database, restored: Database) -> None:
     """No id that a sent button holds is given out again."""
     known = _sequences(restored)
@@ -70,5 +58,5 @@ def _sequences(db: Database) -> dict[str, int]:
     return dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
 
 
-STEPS = (_carry_erasures, _carry_state, _carry_farmers, _carry_staff, _carry_sequences)
+STEPS = (_carry_erasures, _carry_state, _carry_farmers, staff.carry_over, _carry_sequences)
 """Each takes the present database and the restored one, and can safely be done twice."""

@@ -6,7 +6,7 @@ from bot.cli.options import start
 
 
 def doctor() -> None:
-    """Check the token, device, weights, disk and broker. The exit status is 1 if one fails."""
+    """Check the token, device, weights, disk, content and broker. Exits with 1 if one fails."""
     settings = start()
 
     from bot.server.doctor import examine

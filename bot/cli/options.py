@@ -40,8 +40,10 @@ SplitOption = Annotated[Split, typer.Option(help="Which photos to score.")]
 def start() -> "Settings":
     from bot.config.logs import start_logging
     from bot.config.settings import load_settings
+    from bot.content.overrides import Follower
     from bot.server.restoring import finish_restore
 
     start_logging(settings := load_settings())
     finish_restore(settings)  # In mid-swap, a command would find no database and make a new one.
+    Follower(settings.data / "content").refresh()
     return settings

@@ -19,6 +19,14 @@ def sole_run(settings: Settings) -> AbstractContextManager[object]:
         raise InputError("A retraining is already running.") from None
 
 
+def is_running(settings: Settings) -> bool:
+    try:
+        with _lock(settings).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
 @contextmanager
 def scratch_folder(settings: Settings) -> Iterator[Path]:
     shutil.rmtree(scratch := settings.models / SCRATCH, ignore_errors=True)

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from telegram.error import InvalidToken
 
-from bot.channels.telegram.channel import make_bot
+from bot.channels.telegram.client import make_bot
 from bot.config.logs import without_secrets
 from bot.config.settings import Settings
+from bot.content.overrides import read_overrides
 from bot.jobs.health import damage_report
 from inference.errors import InputError
 from inference.result import KINDS
@@ -25,6 +26,7 @@ def examine(settings: Settings) -> bool:
         "device": _device,
         "weights": _weights,
         "disk": _disk,
+        "content": _content,
         "broker": lambda settings: asyncio.run(_broker(settings)),
     }
     well = True
@@ -85,6 +87,11 @@ def _disk(settings: Settings) -> str:
     if free < LEAST_FREE:
         raise InputError(f"Only {finding}")
     return finding
+
+
+def _content(settings: Settings) -> str:
+    problems = read_overrides(settings.data / "content").content.problems
+    return f"{len(problems)} problems."
 
 
 async def _broker(settings: Settings) -> str:

@@ -11,11 +11,15 @@ from typing import Any
 from aiohttp import web
 from filelock import FileLock, Timeout
 
+from bot.channels.console.app import make_console
 from bot.channels.telegram.channel import TelegramChannel
 from bot.channels.web.access import WEBHOOK_PATH
 from bot.channels.web.app import make_app
+from bot.channels.web.phone_link import show_phone_link
+from bot.chat import team
 from bot.chat.context import TELEGRAM
 from bot.config.settings import Settings, is_loopback
+from bot.content.overrides import Follower
 from bot.jobs.executors.pair import Executors
 from bot.jobs.service import Service
 from bot.jobs.stopping import DRAIN_SECONDS, stop_signal
@@ -24,7 +28,7 @@ from bot.server.restoring import swap_in
 from bot.server.schedule import run_chores
 from bot.server.watchdog import watch_health, watch_models
 from inference.errors import InputError
-from storage import backups
+from storage import backups, state
 from storage.database import is_damage
 
 log = logging.getLogger(__name__)
@@ -82,6 +86,7 @@ async def _parts(
             stack.callback(task.cancel)
 
         swap_in(settings)
+        (content := Follower(settings.data / "content")).refresh()
         service = await _open(settings, stack)
         telegram = TelegramChannel(service) if settings.telegram_token else None
         if telegram:
@@ -93,11 +98,13 @@ async def _parts(
         keep_running(service.eraser.run())
         keep_running(watch_health(service, executors))
         keep_running(watch_models(service))
-        keep_running(run_chores(service))
+        keep_running(run_chores(service, content))
         app = make_app(service, executors)
+        app.add_subapp("/admin", make_console(service))
         if telegram and settings.webhook_url:
             app.router.add_post(WEBHOOK_PATH, telegram.inbox.receive)
         port = await _listen(app, settings, stack, drain_seconds)
+        await service.store.write(state.put, team.LISTENING_PORT, port)
         keep_running(_announce_when_ready(executors, settings, port))
         if telegram:
             keep_running(telegram.run())
@@ -144,3 +151,4 @@ async def _announce_when_ready(executors: Executors, settings: Settings, port: i
     await executors.start()
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("Ready at http://%s:%s", host, port)
+    show_phone_link(settings, port)

@@ -1,24 +1,21 @@
 """The chores that run by the clock."""
 
 import asyncio
-import os
-import sys
 import time
 from functools import partial
 
-from bot.chat.context import Context
-from bot.chat.handlers import models
+from bot.chat.handlers import follow_ups
 from bot.chat.handlers.reports import send_digest, send_metrics
-from bot.config.settings import PREFIX
 from bot.content.names import NO_PROBLEM
+from bot.content.overrides import Follower
+from bot.jobs import retraining
 from bot.jobs.service import Service
 from bot.server.retention import trim_media
 from bot.server.timers import every, on_crontab
-from inference.models.promotion import DECISIONS
 from storage import jobs, tallies
 
 
-async def run_chores(service: Service) -> None:
+async def run_chores(service: Service, content: Follower) -> None:
     settings = service.settings
     # After an upgrade brings new base weights, what was learnt is learnt again at once.
     relearn = await asyncio.to_thread(settings.registry.needs_relearning)
@@ -26,7 +23,9 @@ async def run_chores(service: Service) -> None:
         on_crontab(service, "report", settings.report_cron, report_metrics),
         on_crontab(service, "digest", settings.digest_cron, send_digests),
         on_crontab(service, "retrain", settings.retrain_cron, retrain, at_once=relearn),
-        every(30 * 60, service, free_disk),
+        every(10, partial(asyncio.to_thread, content.refresh)),
+        every(10 * 60, partial(service.commit, follow_ups.ask_those_due)),
+        every(30 * 60, partial(free_disk, service)),
     )
 
 
@@ -35,27 +34,7 @@ async def report_metrics(service: Service, last_run: float) -> None:
 
 
 async def retrain(service: Service, _last_run: float) -> None:
-    """In a process of its own, which frees its memory and cannot take the server down."""
-    settings = service.settings
-    given = {
-        "data": settings.data,
-        "device": settings.device,
-        "large_models": settings.large_models,
-        "log_format": settings.log_format,
-        "reference": settings.reference or "",
-    }
-    env = os.environ | {PREFIX + name.upper(): str(value) for name, value in given.items()}
-    command = (sys.executable, "-P", "-m", "bot", "retrain", "--json")
-    process = await asyncio.create_subprocess_exec(
-        *command, env=env, stdout=asyncio.subprocess.PIPE
-    )
-    try:
-        output, _ = await process.communicate()
-    finally:
-        if process.returncode is None:
-            process.kill()
-    decisions = DECISIONS.validate_json(output) if process.returncode == 0 else None
-    await service.commit(Context.tell_admins, partial(models.outcome, decisions))
+    await retraining.retrain(service)
 
 
 async def send_digests(service: Service, last_run: float) -> None:

@@ -38,11 +38,9 @@ async def on_crontab(
             await until_stored(partial(store.write, state.put, key, now))
 
 
-async def every(
-    seconds: float, service: Service, chore: Callable[[Service], Awaitable[None]]
-) -> None:
+async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
     while True:
-        await _succeeds(chore(service))
+        await _succeeds(chore())
         await asyncio.sleep(seconds)
 
 
@@ -65,7 +63,7 @@ def _is_ahead(moment: float) -> bool:
     return moment > time.time() + CLOCK_SLACK_SECONDS
 
 
-async def _succeeds(chore: Awaitable[None]) -> bool:
+async def _succeeds(chore: Awaitable[object]) -> bool:
     try:
         await chore
     except Exception:

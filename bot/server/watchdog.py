@@ -10,7 +10,7 @@ from pathlib import Path
 
 from telegram.error import TelegramError
 
-from bot.channels.telegram.channel import make_bot
+from bot.channels.telegram.client import make_bot
 from bot.chat.context import Context
 from bot.chat.messages import Message
 from bot.config.settings import Settings

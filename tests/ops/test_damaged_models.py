@@ -62,9 +62,12 @@ def test_a_damaged_own_model_gives_way_to_the_learnt_or_the_shipped_one(registry
 def test_the_doctor_names_damaged_files(data, capsys):
     (data / "models/history.json").write_text("{")
     (data / "paddyscan.db").write_bytes(b"damaged" * 1000)
+    (data / "content").mkdir()
+    (data / "content/ours.toml").write_text("[")
     assert not doctor.examine(Settings(data=data))
     failed = [line for line in capsys.readouterr().out.splitlines() if "FAILED" in line]
-    assert len(failed) == 2 and "history.json" in failed[0] and "paddyscan.db" in failed[1]
+    for name, line in zip(("history.json", "paddyscan.db", "ours.toml"), failed, strict=True):
+        assert name in line
 
 
 async def test_admins_are_told_which_file_is_damaged(serve, api, data, monkeypatch):

@@ -59,7 +59,7 @@ async def test_sigkill_loses_nothing_and_sigterm_drains(api, data, launch, tmp_p
         data,
         "SELECT reply_to FROM events JOIN cases ON cases.id = case_id WHERE action = 'confirm'",
     )
-    assert sorted(row[0] for row in taps) == sorted(confirmed)
+    assert sorted(int(row[0]) for row in taps) == sorted(confirmed)
     assert query(data, "PRAGMA integrity_check") == [("ok",)]
     assert not list((data / "incoming").iterdir())
 

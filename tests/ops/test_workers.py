@@ -98,7 +98,7 @@ async def test_the_doctor_names_what_is_wrong(paddyscan, api, redis, toy_data):
     settings = {"data": toy_data, "telegram_api": api.url, "telegram_token": TOKEN}
     well = await asyncio.to_thread(paddyscan, "doctor", **settings)
     assert [line.split()[:2] for line in well.stdout.splitlines()] == [
-        [name, "ok"] for name in ("token", "device", "weights", "disk", "broker")
+        [name, "ok"] for name in ("token", "device", "weights", "disk", "content", "broker")
     ]
     settings |= {"telegram_token": "1:mistyped", "broker": redis.url}
     ill = (await asyncio.to_thread(paddyscan, "doctor", expect=1, **settings)).stdout
