@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm install --no-package-lock --silent && npm run --silent lint
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -46,7 +46,7 @@ def witnesses(db: Database, label: str, circle: Circle, since: float) -> set[int
         circle,
         "SELECT fields.* FROM fields JOIN cases ON cases.field_id = fields.id"
         " JOIN findings ON findings.case_id = cases.id"
-        f" WHERE findings.label = ? AND {CONFIRMED} AND created >= ?",
+        f" WHERE findings.label = ? AND {CONFIRMED} AND cases.created >= ?",
         label,
         since,
     )

@@ -1,5 +1,5 @@
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
@@ -28,8 +28,26 @@ class Farmer:
 
 
 def find(db: Database, channel: str, account: str) -> Farmer | None:
-    rows = db.query("SELECT * FROM farmers WHERE channel = ? AND account = ?", [channel, account])
-    return next((Farmer(**row) for row in rows), None)
+    """The farmer whose account this is, or to whom it is joined, as they are seen from it."""
+    sql = (
+        "SELECT coalesce(farmer_id, id) FROM farmers LEFT JOIN joined_accounts ON account_id = id"
+        " WHERE channel = ? AND account = ?"
+    )
+    row = db.execute(sql, [channel, account]).fetchone()
+    return replace(get(db, row[0]), channel=channel, account=account) if row else None
+
+
+def in_chat(db: Database, farmer_id: int, chat: str) -> Farmer:
+    """With the channel and the account by which they are in this chat."""
+    joined = (get(db, account_id) for account_id in account_ids(db, farmer_id)[1:])
+    farmer, seen_as = get(db, farmer_id), next((x for x in joined if x.account == chat), None)
+    return replace(farmer, channel=seen_as.channel, account=chat) if seen_as else farmer
+
+
+def account_ids(db: Database, farmer_id: int) -> list[int]:
+    """Their own id, then their joined accounts'. Each names a media folder of theirs."""
+    sql = "SELECT account_id FROM joined_accounts WHERE farmer_id = ?"
+    return [farmer_id, *(row[0] for row in db.execute(sql, [farmer_id]))]
 
 
 def get(db: Database, farmer_id: int) -> Farmer:
@@ -48,7 +66,8 @@ def update(db: Database, farmer_id: int, **changes: object) -> Farmer:
 
 
 def erase(db: Database, farmer_id: int) -> None:
-    erasures.erase(db, "farmers", farmer_id)
+    for account_id in account_ids(db, farmer_id):
+        erasures.erase(db, "farmers", account_id)
 
 
 def forgotten(db: Database) -> set[int]:

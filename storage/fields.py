@@ -1,8 +1,9 @@
+import time
 from dataclasses import dataclass
 
 from sqlite_utils import Database
 
-from storage import database
+from storage import database, erasures
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Field:
     longitude: float | None
     planted: str | None
     """An ISO date."""
+    created: float
 
 
 def of_farmer(db: Database, farmer_id: int) -> list[Field]:
@@ -27,11 +29,15 @@ def get(db: Database, field_id: int | None) -> Field | None:
 
 
 def add(db: Database, farmer_id: int, name: str) -> int:
-    return database.insert(db, "fields", farmer_id=farmer_id, name=name)
+    return database.insert(db, "fields", farmer_id=farmer_id, name=name, created=time.time())
 
 
 def update(db: Database, field_id: int, **changes: object) -> None:
     database.update(db, "fields", field_id, **changes)
+
+
+def erase(db: Database, field_id: int) -> None:
+    erasures.erase(db, "fields", field_id)
 
 
 def adopt_loose_cases(db: Database, farmer_id: int, field_id: int) -> None:

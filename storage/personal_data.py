@@ -5,7 +5,7 @@ from typing import Any
 from sqlite_utils import Database
 
 Rows = list[dict[str, Any]]
-_WORK_IN_PROGRESS = ("jobs", "outbox")
+_PASSING = ("jobs", "outbox", "link_codes", "receipts")
 
 
 def by_table(db: Database, farmer_id: int) -> dict[str, Rows]:
@@ -17,6 +17,6 @@ def by_table(db: Database, farmer_id: int) -> dict[str, Rows]:
     found = {}
     for table in db.tables:
         where = next((sql for name, sql in owners.items() if name in table.columns_dict), None)
-        if where and table.name not in _WORK_IN_PROGRESS:
+        if where and table.name not in _PASSING:
             found[table.name] = list(table.rows_where(where, [farmer_id], order_by="rowid"))
     return found

@@ -59,7 +59,7 @@ def recognise(context: Context, incoming: Incoming) -> Farmer | None:
     return farmers.update(
         db,
         farmer.id,
-        name=name,
+        name=name or farmer.name,
         language=language if language and not farmer.language_chosen else farmer.language,
         reachable=farmer.reachable or incoming.chat == incoming.account,
     )

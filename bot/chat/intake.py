@@ -12,6 +12,7 @@ from bot.chat.cards.card import present
 from bot.chat.context import API, Context
 from bot.chat.messages import Upload
 from bot.chat.turn import Refusal, Turn
+from bot.chat.typed_dates import LONGEST_SEASON_DAYS
 from bot.content.language import _, speaking
 from inference.result import SCAN_RESULT, ClipResult, PhotoResult
 from storage import cases, events, farmers, fields, jobs, scans
@@ -20,8 +21,6 @@ from storage.jobs import Job
 
 ALBUM_QUIET_SECONDS = 2.0
 """Telegram marks no end to an album, so one is over when nothing has come for this long."""
-LONGEST_SEASON_DAYS = 180
-"""An older planting date is that of an earlier crop."""
 
 
 def accept(turn: Turn, upload: Upload) -> None:
@@ -81,8 +80,7 @@ def store_assessment(context: Context, row: cases.Case, assessment: Assessment) 
         return case
     detail = assessment.model_dump_json(exclude_defaults=True)
     case = log.record(db, case, [Event("result", detail=detail)])
-    if context.has_experts:
-        review_queue.consider(db, case)
+    review_queue.consider(db, case)
     return case
 
 

@@ -72,8 +72,6 @@ class Button(BaseModel, frozen=True):
     action: str
     picture: str | None = None
     """The name of one of the key's drawings."""
-    thumbnail: str | None = None
-    """A photo in the media folder, for channels that can show one on a button."""
 
 
 class Labelling(BaseModel, frozen=True):
@@ -82,6 +80,12 @@ class Labelling(BaseModel, frozen=True):
     sources: tuple[str, ...]
     text: str
     colour: Colour
+
+
+class Gallery(BaseModel, frozen=True):
+    """Stored pictures, small, each with its number."""
+
+    numbered: dict[int, str]
 
 
 class Attachment(BaseModel, frozen=True):
@@ -95,7 +99,7 @@ class Attachment(BaseModel, frozen=True):
     thumbnail: str | None = None
     temporary: bool = False
     """Made for this message alone, and deleted with it."""
-    drawing: Labelling | BarChart | None = None
+    drawing: Labelling | Gallery | BarChart | None = None
     """How to make the file. A channel calls `pictures.prepare` before it shows the message."""
 
 

@@ -38,7 +38,7 @@ def act(turn: Turn, case_id: int, action: Callable[[CaseState], Events]) -> Case
 def record(context: Context, case: Case, events: Events) -> Case:
     """Stores the events, and does what follows from them for other people."""
     case = log.record(context.db, case, events)
+    review_queue.consider(context.db, case)
     if context.has_experts:
-        review_queue.consider(context.db, case)
         outbreaks.look_for_outbreak(context, case)
     return case

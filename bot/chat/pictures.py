@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from bot.chat.messages import Attachment, Labelling
+from bot.chat.messages import Attachment, Gallery, Labelling
 from bot.reports.charts import BarChart, draw_bar_chart
 from inference import outputs
 from inference.files import replacing
 from inference.media.drawing import contact_sheet, draw_banner
+from inference.media.lettering import INK, paste, plate
 from inference.media.photos import write_photo
 from inference.tokens import Pixels
 from storage.media import Media
@@ -21,27 +22,41 @@ SMALLEST_SIDE = 640
 """A smaller photo is enlarged, so that its label can be read."""
 
 
+GALLERY_CELL = 240
+
+
 def prepare(media: Media, attachment: Attachment | None) -> None:
     """Afterwards its file exists, unless what it is drawn from has been deleted."""
     if not attachment or not attachment.drawing or media.path(attachment.name).exists():
         return
-    drawing, path = attachment.drawing, media.path(attachment.name)
-    picture = draw_bar_chart(drawing) if isinstance(drawing, BarChart) else _label(media, drawing)
+    path, picture = media.path(attachment.name), _draw(media, attachment.drawing)
     if picture is not None and path.parent.exists():
         with replacing(path) as draft:
             write_photo(picture, draft, 85)
 
 
-def _label(media: Media, labelling: Labelling) -> Pixels | None:
-    pictures = []
-    for name in labelling.sources:
+def _draw(media: Media, drawing: Labelling | Gallery | BarChart) -> Pixels | None:
+    if isinstance(drawing, BarChart):
+        return draw_bar_chart(drawing)
+    names = drawing.numbered if isinstance(drawing, Gallery) else dict(enumerate(drawing.sources))
+    pictures = {}
+    for number, name in names.items():
         with suppress(FileNotFoundError):
-            pictures.append(_read(media.path(name)))
+            pictures[number] = _read(media.path(name))
     if not pictures:
         return None
-    picture = pictures[0] if len(pictures) == 1 else contact_sheet(pictures)
-    draw_banner(picture, labelling.text, labelling.colour)
+    if isinstance(drawing, Gallery):
+        return contact_sheet([_numbered(*x) for x in pictures.items()], 3 * GALLERY_CELL)
+    first, *others = pictures.values()
+    picture = contact_sheet([first, *others]) if others else first
+    draw_banner(picture, drawing.text, drawing.colour)
     return picture
+
+
+def _numbered(number: int, picture: Pixels) -> Pixels:
+    cell = np.array(ImageOps.fit(Image.fromarray(picture), (GALLERY_CELL, GALLERY_CELL)))
+    paste(cell, plate(str(number), GALLERY_CELL // 4, INK), 0, 0)
+    return cell
 
 
 def _read(path: Path) -> Pixels:

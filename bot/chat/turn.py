@@ -43,6 +43,10 @@ class Turn:
     job_id: int | None = None
     erased: bool = False
 
+    def __post_init__(self) -> None:
+        if self.chat != self.farmer.account:  # It may be a browser that they have joined.
+            self.farmer = farmers.in_chat(self.db, self.farmer.id, self.chat)
+
     @property
     def db(self) -> Database:
         return self.context.db
@@ -68,7 +72,8 @@ class Turn:
         self.context.post(replace(self._envelope(case_id), replaces=self.tapped), message)
 
     def change(self, **changes: object) -> None:
-        self.farmer = farmers.update(self.db, self.farmer.id, **changes)
+        farmers.update(self.db, self.farmer.id, **changes)
+        self.farmer = farmers.in_chat(self.db, self.farmer.id, self.chat)
 
     def expect(self, question: str, subject: int = 0) -> None:
         """Treat what the farmer sends next in this chat as the answer to a question."""

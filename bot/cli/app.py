@@ -5,7 +5,9 @@ import sys
 import typer
 
 from bot.cli import (
+    admin,
     backup,
+    content,
     doctor,
     evaluate,
     export,
@@ -43,6 +45,8 @@ app.command("worker")(worker.worker)
 app.command("backup")(backup.backup)
 app.command("restore")(restore.restore)
 app.command("doctor")(doctor.doctor)
+app.add_typer(admin.commands, name="admin")
+app.add_typer(content.commands, name="content")
 app.add_typer(train.commands, name="train")
 app.add_typer(evaluate.commands, name="evaluate")
 

@@ -27,7 +27,8 @@ def farmers_data(db: Database, media: Media, farmer_id: int) -> list[Export]:
     """Zip files: the first has `cases.csv` and `data.json`, and pictures fill each in turn."""
     table, tables = StringIO(), personal_data.by_table(db, farmer_id)
     _write_table(db, farmer_id, table)
-    stored = media.by_stem(farmer_id)
+    folders = map(media.by_stem, farmers.account_ids(db, farmer_id))
+    stored = {stem: files for folder in folders for stem, files in folder.items()}
     files = [
         (x.path, f"media/case-{row['case_id']}-{kind[:-1]}-{row['id']}{''.join(x.path.suffixes)}")
         for kind, rows in tables.items()

@@ -5,7 +5,8 @@ from PIL import Image
 
 from bot.chat.handlers.reports import send_digest
 from bot.chat.messages import Place
-from storage import fields, tallies
+from bot.retraining import examples
+from storage import erasures, fields, tallies
 from tests.support.chat import Chatter, buttons, photo_result, words
 
 
@@ -109,7 +110,7 @@ def test_history_pages_back_and_reopens_a_case(farmer):
     for age, label in enumerate(["hispa"] * 6 + ["tungro"]):
         farmer.scans(photo_result(label), days_ago=age)
     older = farmer.taps(farmer.says("/history"), "Older")
-    assert [x.text.split(" · ")[-1] for x in buttons(older)] == ["Tungro", "⬅️ Newer"]
+    assert [x.text for x in buttons(older)] == ["1. 📷 Tungro", "⬅️ Newer"]
     assert farmer.taps(older, 0).title == "Tungro"
 
 
@@ -125,3 +126,59 @@ def test_the_digest_is_for_those_with_news_and_stops_with_one_tap(farmer, contex
     assert "Hispa: 1" in words(digest)
     farmer.taps(digest, 0)
     assert readers() == []
+
+
+def test_an_old_fields_card_acts_on_that_field_and_switches_nothing(farmer, context):
+    north = farmer.says("/field North")
+    farmer.says("/field South")
+    assert "scans go" not in words(north)
+    assert farmer.taps(farmer.taps(north, "Planting date"), "3").title == "North"
+    farmer.taps(north, "Location")
+    farmer.sends(Place(23.8, 90.4))
+    assert [x.latitude for x in fields.of_farmer(context.db, 1)] == [23.8, None]
+    assert "South" in farmer.scans(photo_result("hispa")).text
+
+
+def test_a_name_typed_after_another_tap_is_still_taken(farmer):
+    card = farmer.scans(photo_result("hispa"))
+    farmer.taps(farmer.says("/field A"), "Rename")
+    farmer.taps(card, "Right")
+    assert farmer.says("River").title == "River"
+
+
+def test_a_field_can_be_made_without_typing_and_a_double_tap_makes_one(farmer, context):
+    question = farmer.taps(farmer.says("/field"), "New field")
+    assert farmer.taps(question, 0).title == "Field 1"
+    farmer.taps(question, 0)
+    assert context.db["fields"].count == 1
+
+
+def test_names_are_counted_as_read_and_cannot_steer_our_text(context):
+    farmer = Chatter(context, 101, name="Ri\u202ena\x07")
+    assert farmer.says("/field " + "স্ত্রী" * 20).title == "স্ত্রী" * 20
+    assert "too long" in farmer.says("/field " + "a" * 41).text
+    assert farmer.says("/field A\u2067\x1bর\u200d্যা").title == "Aর\u200d্যা"
+    assert farmer.farmer.name == "Rina"
+
+
+def test_a_scan_can_be_moved_and_deleted_which_withdraws_it_from_training(farmer, context):
+    farmer.says("/field North")
+    farmer.taps(farmer.scans(photo_result("hispa")), "Right")
+    farmer.says("/field South")
+    history = farmer.says("/history")
+    assert "📍 North" in history.text and context.media.path(history.attachment.name).exists()
+    menu = farmer.taps(farmer.taps(history, 0), "Move or delete")
+    assert "📍 South" in farmer.taps(menu, "South").text
+    question = farmer.taps(menu, "Delete")
+    assert examples.photo_cases(context.db, context.media)
+    farmer.taps(question, "Yes")
+    assert not examples.photo_cases(context.db, context.media)
+    assert any(x.stem for x in erasures.due(context.db))
+
+
+def test_a_deleted_field_leaves_its_scans(farmer, context):
+    card = farmer.says("/field North")
+    farmer.scans(photo_result("hispa"))
+    farmer.taps(farmer.taps(card, "Delete"), 0)
+    assert context.db["fields"].count == 0 and "Hispa: 1" in farmer.says("/report").text
+    assert "North" not in farmer.scans(photo_result("hispa")).text

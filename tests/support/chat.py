@@ -64,19 +64,19 @@ def buttons(message):
 
 
 class Chatter:
-    def __init__(self, context, account, chat=None, language="en", name="Farmer"):
+    def __init__(self, context, account, chat=None, language="en", name="Farmer", channel=TELEGRAM):
         self.context, self._read = context, 0
         self._sender = Incoming(
-            TELEGRAM, str(account), str(chat or account), Text(""), name, language
+            channel, str(account), str(chat or account), Text(""), name, language
         )
         self.outcome = None
 
     @property
     def farmer(self):
-        return farmers.find(self.context.db, TELEGRAM, self._sender.account)
+        return farmers.find(self.context.db, self._sender.channel, self._sender.account)
 
     def inbox(self):
-        entries = outbox.of_channel(self.context.db, TELEGRAM, self._read)
+        entries = outbox.of_channel(self.context.db, self._sender.channel, self._read)
         self._read = max((entry.id for entry in entries), default=self._read)
         mine = (x for x in entries if x.envelope.chat == self._sender.chat)
         messages = [Message.model_validate_json(entry.message) for entry in mine]

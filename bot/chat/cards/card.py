@@ -1,12 +1,14 @@
 """The whole card of a case: a body that suits its state, its picture and its footer."""
 
+from collections.abc import Sequence
+
 from bot.cases import actions
 from bot.cases.log import Case
 from bot.chat import adding_photos
 from bot.chat.cards import finding, question, refusal
 from bot.chat.cards.parts import Body, case_button
 from bot.chat.cards.picture import picture_of, stills_of
-from bot.chat.messages import Message
+from bot.chat.messages import Button, Message
 from bot.chat.turn import Turn
 from bot.content.language import _
 from bot.content.layout import lines, paragraphs
@@ -15,11 +17,12 @@ from inference.models.registry import Role
 from storage import fields, reviews
 
 
-def present(turn: Turn, case: Case) -> None:
+def present(turn: Turn, case: Case, more_buttons: Sequence[list[Button]] = ()) -> None:
     if stills := stills_of(case.state):
         names = ", ".join(map(name_of, case.state.findings))
         turn.say(Message(text=names, attachment=stills), case.id)
-    turn.say(card(turn, case), case.id)
+    shown = card(turn, case)
+    turn.say(shown.model_copy(update={"buttons": [*shown.buttons, *more_buttons]}), case.id)
 
 
 def redraw(turn: Turn, case: Case) -> None:

@@ -1,16 +1,18 @@
 """Chooses the picture that matches a card: its label, in its language."""
 
 import hashlib
+from collections.abc import Sequence
 
 from bot.cases.assessment import Assessment
 from bot.cases.state import CaseState
-from bot.chat.messages import Attachment, Labelling
-from bot.content.language import _, current
+from bot.chat.messages import Attachment, Gallery, Labelling
+from bot.content.language import _, current, picture_language, speaking
 from bot.content.loader import content
 from bot.content.names import OTHER, name_of, picture_words
 from inference import outputs
 from inference.media.drawing import GREY, colour_of, headline
 from inference.media.lettering import Colour
+from storage.media import Media
 
 
 def picture_of(state: CaseState) -> Attachment | None:
@@ -28,7 +30,8 @@ def picture_of(state: CaseState) -> Attachment | None:
     if as_scanned and shown.language == current.get():
         return Attachment(kind="photo", name=stems[0] + outputs.LABELLED_PHOTO)
 
-    text, colour = _headline(state, shown, marks_stand)
+    with speaking(picture_language()):
+        text, colour = _headline(state, shown, marks_stand)
     if shown.film:
         sources = [stems[0] + outputs.KEY_FRAMES]
     elif len(state.findings) > 1:
@@ -45,8 +48,22 @@ def all_photos(state: CaseState) -> Attachment | None:
     if len(stems) < 2 and state.shown == state.assessment:
         return picture_of(state)
     sources = tuple(stem + outputs.CLEAN_PHOTO for stem in stems)
-    text = _("Photos used: {count}", count=len(stems))
+    with speaking(picture_language()):
+        text = _("Photos used: {count}", count=len(stems))
     return _drawn(stems[0], Labelling(sources=sources, text=text, colour=GREY))
+
+
+def gallery(states: Sequence[CaseState], media: Media, farmer_id: int) -> Attachment | None:
+    """One picture of each case, numbered from 1."""
+    numbered = {
+        number: stem + (outputs.THUMBNAIL if state.shown.film else outputs.CLEAN_PHOTO)
+        for number, state in enumerate(states, 1)
+        for stem in list(state.shown.scans.values())[:1]
+    }
+    if not numbered:
+        return None
+    name = media.new_stem(farmer_id) + ".jpg"
+    return Attachment(kind="photo", name=name, temporary=True, drawing=Gallery(numbered=numbered))
 
 
 def stills_of(state: CaseState) -> Attachment | None:

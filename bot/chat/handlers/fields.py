@@ -1,11 +1,15 @@
-"""/field: create, switch and describe fields. Nobody needs one before scanning."""
+"""/field: make, switch, describe and delete fields. Nobody needs one before scanning."""
 
-import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
+from itertools import count
 
-from bot.chat.messages import Message, Place, button, in_rows
+import regex
+
+from bot.chat.messages import Button, Message, Place, button, in_rows
 from bot.chat.routes import on_command, on_tap, on_typed
 from bot.chat.turn import Refusal, Turn, out_of_date
+from bot.chat.typed_dates import possible_dates, today
+from bot.chat.typed_places import place_in
 from bot.chat.typed_text import folded, one_line
 from bot.content.language import N_, _, day
 from bot.content.layout import lines
@@ -13,6 +17,8 @@ from storage import fields
 from storage.fields import Field
 
 LONGEST_NAME = 40
+"""In letters as a reader sees them. One of Bengali or Hindi is often several code points."""
+MOST_CODE_POINTS = 4 * LONGEST_NAME
 MOST_FIELDS = 30
 
 
@@ -34,28 +40,44 @@ def command(turn: Turn, name: str) -> None:
     if name:
         field = named(turn, name)
         switch(turn, field.id if field else _create(turn, name))
+    elif turn.farmer.field_id:
+        switch(turn, turn.farmer.field_id)
     else:
-        turn.say(_menu(turn))
+        turn.say(_no_field(turn))
 
 
 @on_tap("field", "private")
 def switch(turn: Turn, field_id: int) -> None:
-    turn.change(field_id=own_field(turn, field_id).id)
-    turn.rewrite(_menu(turn))
+    """A card stays in the chat for good, so it is a line of its own that says where scans go."""
+    field = own_field(turn, field_id)
+    turn.toast = _("From now on, scans go to {name}.", name=field.name)
+    if turn.tapped is None or turn.farmer.field_id != field_id:
+        turn.say(Message(text=f"📷 {turn.toast}"))
+    turn.change(field_id=field_id)
+    turn.rewrite(_card(turn, field_id))
 
 
 @on_tap("adopt", "private")
 def adopt(turn: Turn, field_id: int) -> None:
     fields.adopt_loose_cases(turn.db, turn.farmer.id, own_field(turn, field_id).id)
     turn.toast = _("Saved")
-    turn.rewrite(_menu(turn))
+    turn.rewrite(_card(turn, field_id))
 
 
 @on_tap("name", "private")
 def ask_name(turn: Turn, field_id: int) -> None:
     """Of a new field if `field_id` is 0."""
     turn.expect("name", own_field(turn, field_id).id if field_id else 0)
-    turn.say(Message(text=_("Type a name for the field.")))
+    ready_made = [] if field_id else [[button(_ready_made_name(turn), "numbered")]]
+    turn.say(Message(text=_("Type a name for the field."), buttons=ready_made))
+
+
+@on_tap("numbered", "private")
+def take_ready_made_name(turn: Turn) -> None:
+    if turn.expectation() != ("name", 0):
+        raise out_of_date()
+    turn.stop_expecting()
+    command(turn, _ready_made_name(turn))
 
 
 @on_typed("name")
@@ -66,7 +88,7 @@ def take_name(turn: Turn, field_id: int, name: str) -> None:
     if (namesake := named(turn, name)) and namesake.id != field_id:
         raise Refusal(_("You already have a field with that name."))
     fields.update(turn.db, own_field(turn, field_id).id, name=_checked(name))
-    turn.say(_menu(turn))
+    turn.say(_card(turn, field_id))
 
 
 @on_tap("place", "private")
@@ -81,83 +103,90 @@ def ask_place(turn: Turn, field_id: int) -> None:
 
 def take_place(turn: Turn, field_id: int, place: Place) -> None:
     """For the field that was asked about, or else the current one."""
-    field_id = field_id or turn.farmer.field_id or _create(turn, _("My field"))
-    fields.update(turn.db, field_id, latitude=place.latitude, longitude=place.longitude)
-    turn.change(field_id=field_id)
+    if not field_id and not turn.farmer.field_id:
+        command(turn, _("My field"))
+    field = own_field(turn, field_id or turn.farmer.field_id or 0)
+    fields.update(turn.db, field.id, latitude=place.latitude, longitude=place.longitude)
     turn.say(Message(text=_("Location saved."), ends_location_request=True))
-    turn.say(_menu(turn))
+    turn.say(_card(turn, field.id))
 
 
 @on_typed("place")
 def take_typed_place(turn: Turn, field_id: int, text: str) -> None:
-    match = re.fullmatch(r"(-?\d{1,2}\.\d+)[,;\s]+(-?\d{1,3}\.\d+)", text)
-    if not match or abs(float(match[1])) > 90 or abs(float(match[2])) > 180:
+    if (place := place_in(text)) is None:
         raise Refusal(_("Share your location, or type it, like 23.81, 90.41."))
-    take_place(turn, field_id, Place(float(match[1]), float(match[2])))
+    take_place(turn, field_id, place)
 
 
 @on_tap("planting", "private")
 def ask_planting(turn: Turn, field_id: int) -> None:
     turn.expect("planting", own_field(turn, field_id).id)
     choices = (button(str(weeks), "planted", field_id, weeks) for weeks in range(15))
-    text = _(
-        "How many weeks ago did you plant? Or type the date, like {example}.",
-        example=_today().isoformat(),
-    )
+    text = _("How many weeks ago did you plant? Or type the date, like {example}.", example=today())
     turn.say(Message(text=text, buttons=in_rows(choices, 5)))
 
 
 @on_tap("planted", "private")
 def planted_weeks_ago(turn: Turn, field_id: int, weeks: int) -> None:
-    _set_planting(turn, field_id, _today() - timedelta(weeks=min(weeks, 52)))
+    planted_on(turn, field_id, (today() - timedelta(weeks=min(weeks, 52))).toordinal())
+
+
+@on_tap("planted_on", "private")
+def planted_on(turn: Turn, field_id: int, ordinal: int) -> None:
+    if not 0 < ordinal <= today().toordinal() + 1:
+        raise out_of_date()
+    planted = date.fromordinal(ordinal).isoformat()
+    fields.update(turn.db, own_field(turn, field_id).id, planted=planted)
+    if turn.expectation() == ("planting", field_id):
+        turn.stop_expecting()
+    turn.rewrite(_card(turn, field_id))
 
 
 @on_typed("planting")
 def take_planting(turn: Turn, field_id: int, text: str) -> None:
-    numbers = [int(number) for number in re.findall(r"\d{1,8}", text)]
-    if text.isdecimal() and numbers[0] <= 52:
-        planted_weeks_ago(turn, field_id, numbers[0])
-        return
-    readings = _possible_dates(numbers)
-    if len(readings) != 1:
-        raise Refusal(
-            _(
-                "I cannot tell which day in the past year that is. "
-                "Type the year, month and day, like {example}.",
-                example=_today().isoformat(),
+    match possible_dates(text):
+        case []:
+            raise Refusal(
+                _(
+                    "I cannot tell which day in the past year that is. "
+                    "Type the year, month and day, like {example}.",
+                    example=today(),
+                )
             )
-        )
-    _set_planting(turn, field_id, readings.pop())
+        case [planted]:
+            planted_on(turn, field_id, planted.toordinal())
+        case readings:
+            choices = [[button(day(x), "planted_on", field_id, x.toordinal())] for x in readings]
+            turn.say(Message(text=_("Which day do you mean?"), buttons=choices))
 
 
-def _possible_dates(numbers: list[int]) -> set[date]:
-    if len(numbers) != 3:
-        return set()
-    first, second, third = numbers
-    orders = [numbers] if first > 31 else [[third, second, first], [third, first, second]]
-    readings = set()
-    for year, month, day_of_month in orders:
-        try:
-            readings.add(date(year + 2000 if year < 100 else year, month, day_of_month))
-        except ValueError:
-            continue
-    return {reading for reading in readings if -1 <= (_today() - reading).days <= 366}
+@on_tap("drop_field", "private")
+def ask_to_delete(turn: Turn, field_id: int) -> None:
+    name = own_field(turn, field_id).name
+    choices = [
+        button("🗑 " + _("Delete"), "delete_field", field_id, 1),
+        button(_("No"), "delete_field", field_id, 0),
+    ]
+    text = _("Delete this field? Its scans stay in your history.")
+    turn.rewrite(Message(title=name, text=text, buttons=[choices]))
 
 
-def _set_planting(turn: Turn, field_id: int, planted: date) -> None:
-    fields.update(turn.db, own_field(turn, field_id).id, planted=planted.isoformat())
-    turn.rewrite(_menu(turn))
-
-
-def _today() -> date:
-    return datetime.now(UTC).astimezone().date()
+@on_tap("delete_field", "private")
+def delete(turn: Turn, field_id: int, sure: bool) -> None:
+    field = own_field(turn, field_id)
+    if not sure:
+        turn.rewrite(_card(turn, field.id))
+        return
+    fields.erase(turn.db, field.id)
+    if turn.farmer.field_id == field.id:
+        turn.change(field_id=None)
+    turn.rewrite(Message(text=_("Deleted."), buttons=_other_fields(turn, field.id)))
 
 
 def _checked(name: str) -> str:
-    name = one_line(name)
-    if not name:
+    if not (name := one_line(name)):
         raise Refusal(_("Type a name for the field."))
-    if len(name) > LONGEST_NAME:
+    if len(name) > MOST_CODE_POINTS or len(regex.findall(r"\X", name)) > LONGEST_NAME:
         raise Refusal(_("That is too long. Use at most {count} letters.", count=LONGEST_NAME))
     return name
 
@@ -168,28 +197,41 @@ def _create(turn: Turn, name: str) -> int:
     return fields.add(turn.db, turn.farmer.id, _checked(name))
 
 
-def _menu(turn: Turn) -> Message:
-    current = fields.get(turn.db, turn.farmer.field_id)
-    new = [button("➕ " + _("New field"), "name", 0)]
-    if current is None:
-        text = _("You can scan without a field. Add one to get a separate report for it.")
-        return Message(title=_("Fields"), text=text, buttons=[new])
-    others = (field for field in fields.of_farmer(turn.db, turn.farmer.id) if field != current)
+def _ready_made_name(turn: Turn) -> str:
+    names = (_("Field {number}", number=number) for number in count(1))
+    return next(name for name in names if not named(turn, name))
+
+
+def _no_field(turn: Turn) -> Message:
+    text = _("You can scan without a field. Add one to get a separate report for it.")
+    return Message(title=_("Fields"), text=text, buttons=_other_fields(turn, 0))
+
+
+def _other_fields(turn: Turn, field_id: int) -> list[list[Button]]:
+    others = (x for x in fields.of_farmer(turn.db, turn.farmer.id) if x.id != field_id)
+    switches = in_rows((button(f"➡️ {field.name}", "field", field.id) for field in others), 2)
+    return [*switches, [button("➕ " + _("New field"), "name", 0)]]
+
+
+def _card(turn: Turn, field_id: int) -> Message:
+    field = own_field(turn, field_id)
     rows = [
-        *in_rows((button(f"➡️ {field.name}", "field", field.id) for field in others), 2),
         [
-            button("📍 " + _("Location"), "place", current.id),
-            button("🌱 " + _("Planting date"), "planting", current.id),
+            button("📍 " + _("Location"), "place", field_id),
+            button("🌱 " + _("Planting date"), "planting", field_id),
         ],
-        [button("✏️ " + _("Rename"), "name", current.id), *new],
+        [
+            button("✏️ " + _("Rename"), "name", field_id),
+            button("🗑 " + _("Delete"), "drop_field", field_id),
+        ],
+        [button("📷 " + _("Put new scans here"), "field", field_id)],
     ]
     if loose := fields.count_loose_cases(turn.db, turn.farmer.id):
         words = _("Move earlier scans here ({count})", count=loose)
-        rows.append([button(words, "adopt", current.id)])
-    planted = current.planted and day(date.fromisoformat(current.planted))
+        rows.append([button(words, "adopt", field_id)])
+    planted = field.planted and day(date.fromisoformat(field.planted))
     text = lines(
-        _("New scans go to this field."),
-        "📍 " + _("Location saved.") if current.latitude is not None else None,
+        f"📍 {field.latitude:.4f}, {field.longitude:.4f}" if field.latitude is not None else None,
         "🌱 " + _("Planted: {date}", date=planted) if planted else None,
     )
-    return Message(title=current.name, text=text, buttons=rows)
+    return Message(title=field.name, text=text, buttons=[*rows, *_other_fields(turn, field_id)])

@@ -1,17 +1,24 @@
-"""/history: a farmer's past cases, a page at a time."""
+"""/history: a farmer's past cases, a page at a time, to see again, move or delete."""
 
 from datetime import UTC, datetime
 
 from bot.cases import log
 from bot.cases.log import Case
-from bot.chat.messages import Button, Message, button
+from bot.chat.cards.card import present, redraw
+from bot.chat.cards.picture import gallery, picture_of
+from bot.chat.handlers.fields import own_field
+from bot.chat.messages import Button, Message, button, in_rows
+from bot.chat.own_case import own_case
 from bot.chat.routes import on_command, on_tap
-from bot.chat.turn import Turn, not_yours
+from bot.chat.turn import Turn, not_yours, out_of_date
 from bot.content.language import N_, _, day
+from bot.content.layout import lines, paragraphs
 from bot.content.names import OTHER, name_of, picture_words
-from storage import cases
+from storage import cases, erasures, fields
 
 PAGE = 6
+_ICONS = {"photo": "📷", "clip": "🎞", "description": "💬"}
+_BASES = {"model": "", "check": " 🔍", "farmer": " ✅", "expert": " 🧑‍🌾"}
 
 
 @on_command("history", listing=(30, N_("Past scans")))
@@ -23,28 +30,86 @@ def command(turn: Turn) -> None:
 def show_page(turn: Turn, farmer_id: int, page: int) -> None:
     if farmer_id != turn.farmer.id:
         raise not_yours()
-    listed = cases.latest(turn.db, farmer_id, page * PAGE, PAGE + 1, turn.group)
+    rows = cases.latest(turn.db, farmer_id, page * PAGE, PAGE + 1, turn.group)
+    listed = [case for row in rows[:PAGE] if (case := log.load(turn.db, row.id))]
     if not listed:
         turn.rewrite(Message(text=_("No scans yet. Send me a photo or a short clip of your rice.")))
         return
-    rows = [[_entry(case)] for row in listed[:PAGE] if (case := log.load(turn.db, row.id))]
+    entries = [[_entry(number, case)] for number, case in enumerate(listed, 1)]
     paging = []
     if page:
         paging.append(button("⬅️ " + _("Newer"), "history", farmer_id, page - 1))
-    if len(listed) > PAGE:
+    if len(rows) > PAGE:
         paging.append(button(_("Older") + " ➡️", "history", farmer_id, page + 1))
-    rows += [paging] if paging else []
-    turn.rewrite(Message(title=_("Past scans"), text=_("Tap one to see it again."), buttons=rows))
+    places = (f"{number}. {_when_and_where(turn, case)}" for number, case in enumerate(listed, 1))
+    turn.rewrite(
+        Message(
+            title=_("Past scans"),
+            text=paragraphs(lines(*places), _("Tap one to see it again.")),
+            buttons=[*entries, paging] if paging else entries,
+            attachment=gallery([case.state for case in listed], turn.context.media, farmer_id),
+        )
+    )
 
 
-def _entry(case: Case) -> Button:
+@on_tap("show")
+def show(turn: Turn, case_id: int) -> None:
+    case = own_case(turn, case_id)
+    if turn.group not in (None, case.row.chat):
+        raise out_of_date()
+    filing = [button("🗂 " + _("Move or delete"), "file", case_id)]
+    present(turn, case, [filing] if turn.is_private else [])
+
+
+@on_tap("file", "private")
+def offer_filing(turn: Turn, case_id: int) -> None:
+    case = own_case(turn, case_id)
+    others = (x for x in fields.of_farmer(turn.db, turn.farmer.id) if x.id != case.row.field_id)
+    rows = in_rows((button(f"➡️ {x.name}", "move", case_id, x.id) for x in others), 2)
+    rows.append([button("🗑 " + _("Delete"), "delete", case_id, 0), _back(case)])
+    _ask(turn, case, _when_and_where(turn, case), rows)
+
+
+@on_tap("move", "private")
+def move(turn: Turn, case_id: int, field_id: int) -> None:
+    cases.update(turn.db, own_case(turn, case_id).id, field_id=own_field(turn, field_id).id)
+    turn.toast = _("Saved")
+    redraw(turn, own_case(turn, case_id))
+
+
+@on_tap("delete", "private")
+def delete(turn: Turn, case_id: int, sure: bool) -> None:
+    case = own_case(turn, case_id)
+    if not sure:
+        choices = [button("🗑 " + _("Yes, delete it"), "delete", case_id, 1), _back(case)]
+        _ask(turn, case, _("Delete this scan and its pictures? This cannot be undone."), [choices])
+        return
+    erasures.erase(turn.db, "cases", case_id)
+    turn.rewrite(Message(text=_("Deleted.")))
+
+
+def _ask(turn: Turn, case: Case, text: str, rows: list[list[Button]]) -> None:
+    picture = picture_of(case.state)
+    question = Message(title=_("Move or delete"), text=text, buttons=rows, attachment=picture)
+    turn.rewrite(question, case.id)
+
+
+def _back(case: Case) -> Button:
+    return button("↩️ " + _("Back"), "back", case.id)
+
+
+def _when_and_where(turn: Turn, case: Case) -> str:
+    moment = datetime.fromtimestamp(case.row.created, UTC).astimezone()
+    field = fields.get(turn.db, case.row.field_id) if turn.is_private else None
+    return f"{day(moment)} {moment:%H:%M}" + (f" 📍 {field.name}" if field else "")
+
+
+def _entry(number: int, case: Case) -> Button:
     state, opinion = case.state, case.state.assessment.opinion
-    when = day(datetime.fromtimestamp(case.row.created, UTC).astimezone())
     if label := state.main_label:
-        what = name_of(label) + ("" if state.findings[label] == "model" else " ✅")
+        what = name_of(label) + _BASES[state.findings[label]]
     elif state.is_judged:
         what = name_of(OTHER)
     else:
-        what = picture_words()["unsure" if state.key or not opinion else opinion.verdict]
-    icon = {"photo": "📷", "clip": "🎞", "description": "💬"}[state.assessment.kind]
-    return button(f"{icon} {when} · {what}", "show", case.id)
+        what = _("Not sure") if state.key or not opinion else picture_words()[opinion.verdict]
+    return button(f"{number}. {_ICONS[state.assessment.kind]} {what}", "show", case.id)

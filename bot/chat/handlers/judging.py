@@ -4,7 +4,7 @@ from bot.cases import actions
 from bot.cases.log import Case
 from bot.chat.cards import label_menu
 from bot.chat.cards.advice import details
-from bot.chat.cards.card import present, redraw
+from bot.chat.cards.card import redraw
 from bot.chat.cards.parts import Rows, case_button
 from bot.chat.cards.picture import picture_of
 from bot.chat.messages import Button, Message
@@ -18,14 +18,6 @@ from inference.labels import NOT_RICE
 from storage import jobs
 
 SUGGESTIONS = 3
-
-
-@on_tap("show")
-def show(turn: Turn, case_id: int) -> None:
-    case = own_case(turn, case_id)
-    if turn.group not in (None, case.row.chat):
-        raise out_of_date()
-    present(turn, case)
 
 
 @on_tap("back")

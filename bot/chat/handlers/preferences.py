@@ -4,7 +4,7 @@ from bot.chat.handlers import welcome
 from bot.chat.messages import Message, button, in_rows
 from bot.chat.routes import on_command, on_tap
 from bot.chat.turn import Turn, out_of_date
-from bot.content.language import LANGUAGES, N_, _, speaking, supported
+from bot.content.language import N_, _, languages, speaking, supported
 from bot.content.layout import paragraphs
 from storage import fields
 
@@ -21,14 +21,14 @@ def language_command(turn: Turn, wish: str) -> None:
     if language := supported(wish):
         choose_language(turn, language)
         return
-    choices = (button(name, "language", code) for code, name in LANGUAGES.items())
+    choices = (button(name, "language", code) for code, name in languages().items())
     text = _("The translations were written by a computer model and may have mistakes.")
     turn.say(Message(title="🌐 " + _("Language"), text=text, buttons=in_rows(choices, 2)))
 
 
 @on_tap("language")
 def choose_language(turn: Turn, language: str) -> None:
-    if language not in LANGUAGES:
+    if language not in languages():
         raise out_of_date()
     turn.change(language=language, language_chosen=True)
     with speaking(language):

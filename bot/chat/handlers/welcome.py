@@ -3,7 +3,7 @@
 from bot.chat.messages import Message, button
 from bot.chat.routes import menu, on_command
 from bot.chat.turn import Turn
-from bot.content.language import LANGUAGES, N_, _, current
+from bot.content.language import N_, _, current, languages
 from bot.content.layout import lines, paragraphs
 from storage.staff import Member
 
@@ -20,7 +20,7 @@ def greeting() -> Message:
         text=paragraphs(_("I will tell you what I see and what to do."), f"🔒 {privacy} /settings"),
         buttons=[
             [button("💬 " + _("Describe the problem"), "describe")],
-            [button(f"🌐 {LANGUAGES[current.get()]}", "languages", "")],
+            [button(f"🌐 {languages()[current.get()]}", "languages", "")],
         ],
     )
 

@@ -1,0 +1,51 @@
+"""Joins a farmer's browsers and Telegram account into one.
+
+A joined account keeps its row in `farmers` and its media folder, and owns nothing else.
+"""
+
+import hashlib
+import time
+
+from sqlite_utils import Database
+
+from storage import database, erasures
+
+
+def issue_code(db: Database, farmer_id: int, code: str) -> None:
+    """It cancels the farmer's earlier one."""
+    db.execute("DELETE FROM link_codes WHERE farmer_id = ?", [farmer_id])
+    database.insert(
+        db, "link_codes", farmer_id=farmer_id, digest=_digest(code), created=time.time()
+    )
+
+
+def redeem_code(db: Database, code: str, issued_after: float) -> int | None:
+    """Whose it was."""
+    sql = "SELECT id, farmer_id FROM link_codes WHERE digest = ? AND created > ?"
+    for code_id, farmer_id in db.execute(sql, [_digest(code), issued_after]).fetchall():
+        erasures.erase(db, "link_codes", code_id)
+        return int(farmer_id)
+    return None
+
+
+def join(db: Database, account_id: int, farmer_id: int) -> None:
+    """All that the account had becomes the farmer's. A "no" to training on either side holds."""
+    ids = {"account": account_id, "farmer": farmer_id}
+    for table in db.tables:
+        if "farmer_id" in table.columns_dict:
+            moving = f"UPDATE OR IGNORE {table.name} SET farmer_id = :farmer"
+            db.execute(f"{moving} WHERE farmer_id = :account", ids)
+    db.execute("DELETE FROM link_codes WHERE farmer_id IN (:account, :farmer)", ids)
+    db.execute("INSERT INTO joined_accounts VALUES (:account, :farmer)", ids)
+    db.execute(
+        "UPDATE farmers SET (training, field_id) = (SELECT farmers.training AND other.training,"
+        " coalesce(farmers.field_id, other.field_id) FROM farmers AS other WHERE id = :account)"
+        " WHERE id = :farmer",
+        ids,
+    )
+    # Nothing is sent to it as well, and a restore that parts the two again starts from no consent.
+    database.update(db, "farmers", account_id, field_id=None, training=False, reachable=False)
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256(code.encode()).hexdigest()
