@@ -59,7 +59,7 @@ def pending(db: Database, after: int = 0) -> list[Job]:
 
 
 def pending_with_farmers(db: Database, after: int) -> list[tuple[Job, Farmer]]:
-    return [(job, farmers.get(db, job.farmer_id)) for job in pending(db, after)]
+    return [(job, farmers.in_chat(db, job.farmer_id, job.chat)) for job in pending(db, after)]
 
 
 def count_pending(db: Database) -> int:

@@ -77,7 +77,7 @@ def send_digest(context: Context, farmer_id: int) -> None:
     def compose() -> Message:
         report = summary_message(context, farmer_id, last(7, farmer_id), _("Your week"))
         stop = button("🔕 " + _("Stop these messages"), "set", "digest", 0)
-        return _with_buttons(report, [[stop]])
+        return report.model_copy(update={"buttons": [[stop]], "bulk": True})
 
     context.tell(farmers.get(context.db, farmer_id), compose)
 
