@@ -189,15 +189,13 @@ class Person:
         return await self.reads()
 
     async def shows(self, data, kind="photo"):
-        """The answer to a file, less the picture of findings that comes before a clip's."""
+        """The answer to a file, less the findings and drawings that come before a clip's."""
         self.upload(data, kind)
-        message = await self.reads()
-        stills = (
-            message.method == "sendPhoto"
-            and not message.buttons
-            and "<b>" not in message.call["caption"]
-        )
-        return await self.reads() if stills else message
+        while True:
+            message = await self.reads()
+            is_card = message.buttons or "<b>" in message.call.get("caption", "")
+            if is_card or message.method != "sendPhoto":
+                return message
 
     def press(self, message, which, data=None):
         query = str(next(self.api.ids))

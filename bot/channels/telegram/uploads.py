@@ -73,7 +73,7 @@ def _sheet(drawings: tuple[str, ...], photo: File | None) -> File:
     parts = [numbered_sheet(drawings)]
     if photo:
         image, width = Image.open(io.BytesIO(photo.data)), parts[0].shape[1]
-        height = min(round(width * image.height / image.width), 3 * SIDE // 2)
+        height = min(round(width * image.height / image.width), SIDE)
         parts.insert(0, np.asarray(ImageOps.pad(image, (width, height), color="white")))
     Image.fromarray(np.vstack(parts)).save(file := io.BytesIO(), "JPEG", quality=85)
     return File("photo", "paddyscan.jpg", file.getvalue())
