@@ -30,8 +30,9 @@ async def test_a_farmer_asks_an_expert_and_gets_the_verdict_and_a_note(serve, ap
 async def settle(api, user_id, latitude):
     farmer = Person(api, user_id, name=f"Farmer{user_id}")
     farmer.send(location={"latitude": latitude, "longitude": 90.0})
-    assert (await farmer.reads()).text == "Location saved."
-    await farmer.reads()
+    farmer.send(text="/help")  # Its answer marks the end of the replies to the location.
+    while "Go close" not in (await farmer.reads()).text:
+        pass
     return farmer
 
 
