@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from storage import erasures
 from storage.database import insert
 
 
@@ -60,5 +61,5 @@ def remove_batch(db: Database, batch_id: int) -> list[str]:
     """Returns the digests that no other batch has."""
     sql = "SELECT digest FROM imported_photos GROUP BY digest HAVING count(*) = 1 AND batch_id = ?"
     digests = [digest for (digest,) in db.execute(sql, [batch_id])]
-    db.execute("DELETE FROM import_batches WHERE id = ?", [batch_id])
+    erasures.erase(db, "import_batches", batch_id)
     return digests

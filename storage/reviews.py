@@ -1,4 +1,4 @@
-"""The queue of cases that wait for an admin's verdict."""
+"""The queue of cases that wait for an expert's verdict."""
 
 import time
 from itertools import chain, zip_longest
@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from sqlite_utils import Database
 
 SUGGESTION_DAYS = 30
-"""A case that nobody asked about leaves the queue after this long."""
+"""A case that nobody asked about leaves a chat's queue after this long."""
 
 
 def ask(db: Database, case_id: int, chat: str, urgent: bool) -> bool:
@@ -40,6 +40,11 @@ def is_asked(db: Database, case_id: int) -> bool:
     return db.execute(sql, [case_id]).fetchone() is not None
 
 
+def is_sampled(db: Database, case_id: int) -> bool:
+    sql = "SELECT 1 FROM reviews WHERE case_id = ? AND sampled"
+    return db.execute(sql, [case_id]).fetchone() is not None
+
+
 def waiting(db: Database) -> list[int]:
     """Farmers' questions, urgent first. Then the most doubtful cases and the sample, by turns."""
 
@@ -49,14 +54,20 @@ def waiting(db: Database) -> list[int]:
 
     fresh = f"NOT asked AND queued > {time.time() - SUGGESTION_DAYS * 86400}"
     turns = [
-        listed(f"{fresh} AND NOT sampled", "doubt DESC"),
+        listed(f"{fresh} AND NOT sampled AND doubt > 0", "doubt DESC, case_id"),
         listed(f"{fresh} AND sampled", "queued"),
     ]
     if db.execute(
-        "SELECT sampled FROM reviews WHERE done ORDER BY done DESC LIMIT 1"
+        "SELECT sampled FROM reviews WHERE done IS NOT NULL ORDER BY done DESC LIMIT 1"
     ).fetchone() == (0,):
         turns.reverse()
     return [*listed("asked", "urgent DESC, queued"), *filter(None, chain(*zip_longest(*turns)))]
+
+
+def rule_out(db: Database, case_id: int, label: str) -> None:
+    """An expert took the case out of a group of look-alikes with this label."""
+    sql = "UPDATE reviews SET ruled_out = trim(ruled_out || ' ' || ?) WHERE case_id = ?"
+    db.execute(sql, [label, case_id])
 
 
 def finish(db: Database, case_id: int) -> None:

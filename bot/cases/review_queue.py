@@ -12,17 +12,15 @@ SAMPLE_EVERY = 20
 
 
 def consider(db: Database, case: Case) -> None:
-    """Queue the case if a verdict would teach the model, or if it falls in the sample."""
+    """Queue the case, with how much a verdict would teach and whether it is in the sample."""
     opinion = case.state.assessment.opinion
     if opinion is None:
-        return
-    if case.state.farmer_agreed is False or case.state.doubted:
+        doubt = 0.0
+    elif case.state.farmer_agreed is False or case.state.doubted:
         doubt = opinion.confidence
     else:
         doubt = 1 - opinion.confidence if opinion.verdict == "unsure" else 0
-    sampled = case.id % SAMPLE_EVERY == 0
-    if doubt or sampled:
-        reviews.suggest(db, case.id, doubt, sampled)
+    reviews.suggest(db, case.id, doubt, opinion is not None and case.id % SAMPLE_EVERY == 0)
 
 
 def urgent_suspect(state: CaseState) -> str | None:

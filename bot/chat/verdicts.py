@@ -2,20 +2,21 @@
 
 from bot.cases import actions
 from bot.cases.log import Case
+from bot.cases.state import state_of
 from bot.chat.cards.card import card
 from bot.chat.context import Context
 from bot.chat.own_case import record
 from bot.chat.turn import Turn
 from bot.content.language import speaking
-from storage import farmers, reviews
+from storage import events, farmers, reviews
 from storage.events import Event
 
 
 def give_verdict(context: Context, case: Case, label: str, expert_id: int) -> Case:
     """The farmer hears of it if they asked, or if it changes their answer."""
-    events = actions.review(case.state, label, expert_id)
+    happened = actions.review(case.state, label, expert_id)
     is_news = reviews.is_asked(context.db, case.id) or list(case.state.findings) != [label]
-    case = record(context, case, events)
+    case = record(context, case, happened)
     reviews.finish(context.db, case.id)
     if is_news:
         tell_farmer(context, case)
@@ -29,6 +30,15 @@ def withdraw_verdict(context: Context, case: Case, expert_id: int) -> Case:
     if list(case.state.findings) != told:
         tell_farmer(context, case)
     return case
+
+
+def undo_verdict(context: Context, case: Case, expert_id: int) -> Case:
+    """Brings back the verdict that the latest one replaced, if there was one."""
+    logged = events.of_case(context.db, case.id)
+    latest = max((n for n, x in enumerate(logged) if x.action == "review"), default=0)
+    if case.state.verdict and (earlier := state_of(logged[:latest]).verdict):
+        return give_verdict(context, case, earlier, expert_id)
+    return withdraw_verdict(context, case, expert_id)
 
 
 def add_note(context: Context, case: Case, text: str, expert_id: int) -> Case:

@@ -1,4 +1,4 @@
-"""How the service and each model version are doing, for admins."""
+"""For admins: what is happening in the fields, then how the service and the models are doing."""
 
 import statistics
 import time
@@ -9,12 +9,17 @@ from typing import Any
 from sqlite_utils import Database
 
 from bot.content.language import _
-from bot.content.layout import lines, paragraphs
+from bot.content.layout import bullets, lines, paragraphs
+from bot.content.names import name_of
+from bot.reports.counts import counts_and_outcomes
+from bot.reports.geography.places import area_centre, nearest_town
+from bot.reports.trends import Trend, trends
 from inference.intervals import wilson
 from storage import reviews, tallies
 from storage.tallies import Scope
 
 DAY = 86400
+MOST_PROBLEMS = 5
 Rows = list[dict[str, Any]]
 
 
@@ -38,8 +43,29 @@ def metric_report(db: Database, days: int, plots: Path) -> tuple[str, str]:
     )
     return (
         f"📈 {_('Metrics')} · " + _("last {count} days", count=days),
-        paragraphs(totals, *(_of_model(x, y, earlier) for x, y in by_model.items())),
+        paragraphs(
+            _in_the_fields(db, scope),
+            counts_and_outcomes(db, scope),
+            totals,
+            *(_of_model(x, y, earlier) for x, y in by_model.items()),
+        ),
     )
+
+
+def _in_the_fields(db: Database, scope: Scope) -> str | None:
+    found = trends(db, scope)[:MOST_PROBLEMS]
+    return lines(_("In the fields:"), bullets(map(_of_problem, found))) if found else None
+
+
+def _of_problem(trend: Trend) -> str:
+    town = nearest_town(*area_centre(trend.areas[0]["area"])) if trend.areas else None
+    counts = _("{count} (before: {earlier})", count=trend.cases, earlier=trend.earlier)
+    parts = (
+        f"{name_of(trend.label)}: {counts}",
+        "🔺 " + _("rising") if trend.is_rising else None,
+        _("most near {town}", town=town.name) if town else None,
+    )
+    return ", ".join(filter(None, parts))
 
 
 def _of_model(model: str, rows: Rows, earlier: Rows) -> str:

@@ -7,6 +7,7 @@ from aiohttp.typedefs import Handler
 
 from bot.channels.console.rendering import render
 from bot.channels.console.visit import READER, SERVICE, Route, Routes, Visit, redirect
+from bot.channels.web.access import is_https
 from storage import sign_ins
 
 SESSION_COOKIE = "paddyscan_staff"
@@ -47,7 +48,7 @@ async def sign_in(request: web.Request) -> web.Response:
         path="/admin",
         httponly=True,
         samesite="Lax",
-        secure=request.secure,
+        secure=is_https(request),
     )
     return response
 

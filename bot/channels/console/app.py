@@ -13,6 +13,7 @@ from yarl import URL
 
 from bot.cases.actions import NotAllowed
 from bot.channels.console import access, pages
+from bot.channels.console.pages.model import RETRAINING, Retraining
 from bot.channels.console.rendering import render
 from bot.channels.console.visit import READER, SERVICE, Route
 from bot.config.settings import Settings
@@ -43,7 +44,9 @@ def make_console(service: Service) -> web.Application:
 
 async def _resources(app: web.Application) -> AsyncIterator[None]:
     app[READER] = Store(app[SERVICE].settings.database)
+    app[RETRAINING] = Retraining(app[SERVICE])
     yield
+    await app[RETRAINING].stop()
     app[READER].close()
 
 

@@ -2,12 +2,16 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import jinja2
 from aiohttp import web
 from babel.dates import format_timedelta
 
 from bot.content.names import is_urgent, name_of
+from bot.reports.geography.places import area_name, place_name
+from inference import outputs
+from storage.fields import Field
 
 
 def render(template: str, status: int = 200, **values: object) -> web.Response:
@@ -15,8 +19,14 @@ def render(template: str, status: int = 200, **values: object) -> web.Response:
     return web.Response(text=text, status=status, content_type="text/html")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' * (noun == 'box') or 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def _place(field: Field) -> str:
+    if field.latitude is None or field.longitude is None:
+        return "no location"
+    return place_name(field.latitude, field.longitude)
 
 
 def _ago(moment: float) -> str:
@@ -25,8 +35,8 @@ def _ago(moment: float) -> str:
     return format_timedelta(timedelta(seconds=-seconds), add_direction=True, locale="en")
 
 
-def _moment(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment, UTC).astimezone():%d %b %Y, %H:%M}"
+def _local(moment: float, form: str) -> str:
+    return datetime.fromtimestamp(moment, UTC).astimezone().strftime(form)
 
 
 _TEMPLATES = jinja2.Environment(
@@ -38,9 +48,13 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "name": name_of,
+    "place": _place,
+    "area": area_name,
     "ago": _ago,
-    "moment": _moment,
+    "moment": partial(_local, form="%d %b %Y, %H:%M"),
+    "day": partial(_local, form="%Y-%m-%d"),
     "counted": counted,
     "percent": "{:.0%}".format,
 }
 _TEMPLATES.tests["urgent"] = is_urgent
+_TEMPLATES.globals["outputs"] = outputs
