@@ -28,7 +28,7 @@ def faults_of(content: Content) -> Iterator[Fault]:
         yield Fault(("questions", STAGE, "options"), "must be the same as the entries of [stages]")
     yield from _answer_faults(content, ("healthy", "answers"), content.healthy.answers)
     for name, question in content.questions.items():
-        yield from _question_faults(name, question)
+        yield from _question_faults(content, name, question)
     for label, problem in content.problems.items():
         yield from _problem_faults(content, label, problem)
     for name, creature in content.creatures.items():
@@ -57,8 +57,10 @@ def unknown(place: tuple[str, ...], used: Iterable[str], known: Collection[str])
             yield Fault(place, f"`{name}` is not one of: {', '.join(known)}")
 
 
-def _question_faults(name: str, question: Question) -> Iterator[Fault]:
+def _question_faults(content: Content, name: str, question: Question) -> Iterator[Fault]:
     yield from unknown(("questions", name, "default"), question.default, question.choices)
+    not_after = {other: [option] for other, option in question.not_after.items()}
+    yield from _answer_faults(content, ("questions", name, "not_after"), not_after)
     if question.drawings and not all(drawing_path(f"{name}/{x}") for x in question.choices):
         yield Fault(("questions", name, "options"), "one has no drawing, so set `drawings = false`")
     for option in question.options:

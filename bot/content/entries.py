@@ -35,6 +35,8 @@ class Question(Entry, frozen=True):
     options: dict[Id, Option] = Field(min_length=2, max_length=5)
     default: Levels
     hint_only: bool = False
+    not_after: dict[str, str] = {}
+    """Answers to other questions that make this one pointless."""
     drawings: bool = False
 
     @field_validator("options")

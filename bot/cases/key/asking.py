@@ -28,8 +28,12 @@ def next_question(
     known = content()
     if len(answers) >= MOST_QUESTIONS or [*answers.values()].count(UNKNOWN) >= MOST_UNKNOWN:
         return None
-    dated = bool(known.possible_stages(evidence.days_since_planting))
-    unasked = [x for x in known.questions if x not in answers and not (x == STAGE and dated)]
+    settled = {*answers, STAGE} if known.possible_stages(evidence.days_since_planting) else answers
+    unasked = [
+        name
+        for name, question in known.questions.items()
+        if name not in settled and not question.not_after.items() & answers.items()
+    ]
     bits = {name: likelihoods.information(belief, name) for name in unasked}
     worthwhile = [name for name in unasked if bits[name] >= LEAST_INFORMATION]
 

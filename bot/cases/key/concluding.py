@@ -18,10 +18,9 @@ def conclusion_of(ranked: Mapping[str, float], evidence: Evidence, answers: Answ
     if pictured := _standing_diagnosis(evidence, answers):
         return pictured
     leader, *rivals = ranked
-    signs = _signs_seen(leader, answers)
-    # A sign that the nearest rival usually shows too does not tell the two apart.
-    telling = [sign for sign in signs if not any(_is_usual(x, *sign) for x in rivals[:1])]
-    proven = telling and ranked[leader] >= CONCLUDE_FROM[len(signs) > 1]
+    signs = len(_signs_seen(leader, answers))
+    likely = signs > 0 and ranked[leader] >= CONCLUDE_FROM[signs > 1]
+    proven = likely and all(_told_apart(leader, rival, answers) for rival in rivals[:1])
     return leader if proven and is_possible(leader, evidence, answers) else None
 
 
@@ -42,6 +41,15 @@ def is_confirmed(label: str, answers: Answers) -> bool:
 
 def _signs_seen(label: str, answers: Answers) -> frozenset[tuple[str, str]]:
     return content().signs_of(label) & answers.items()
+
+
+def _told_apart(label: str, rival: str, answers: Answers) -> bool:
+    """Whether an answer was this label's and not its rival's. Look-alikes share most signs."""
+    return any(
+        (answer in content().signs_of(label) or _is_usual(label, *answer))
+        and not _is_usual(rival, *answer)
+        for answer in answers.items()
+    )
 
 
 def _is_usual(label: str, question: str, option: str | None) -> bool:
