@@ -66,9 +66,11 @@ def _merged(earlier: Any, later: Any) -> Any:
 
 
 def _describe(fault: Fault, documents: dict[Path, dict[str, Any]]) -> str:
-    """Blames the last file that says most about the faulty place."""
-    file = max(reversed(documents), key=lambda file: _depth(documents[file], fault.place))
-    return f"{file}: {'.'.join(fault.place)}: {fault.message}"
+    """Names the files that say most about the faulty place, an operator's before our own."""
+    depths = {file: _depth(document, fault.place) for file, document in documents.items()}
+    depths = {x: y for x, y in depths.items() if y and x not in shipped_files()} or depths
+    files = (str(file) for file, depth in depths.items() if depth == max(depths.values()))
+    return f"{' or '.join(files)}: {'.'.join(fault.place)}: {fault.message}"
 
 
 def _depth(document: Any, place: Iterable[str]) -> int:
