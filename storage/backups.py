@@ -81,7 +81,8 @@ def swap_in(data: Path) -> Path | None:
         folders = (x for x in _FOLDERS if x != _CONTENT or (new / x).exists())
         for name in (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", *folders):
             with suppress(FileNotFoundError):
-                (data / name).rename(old / name)
+                if not (old / name).exists():  # What was put aside is never overwritten.
+                    (data / name).rename(old / name)
         _carry_over(old / DATABASE, new / DATABASE)
         (new / DATABASE).rename(data / DATABASE)
     for name in _FOLDERS:

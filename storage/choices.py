@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from storage import database, erasures, staff
+from storage import accounts, database, erasures, farmers, staff
 
 _NOT_CHOICES = ("id", "field_id", "awaiting", "awaiting_since")
 """Columns of `farmers` that point at rows which the backup may lack."""
@@ -15,6 +15,9 @@ _NOT_CHOICES = ("id", "field_id", "awaiting", "awaiting_since")
 
 def _carry_erasures(present: Database, restored: Database) -> None:
     erasures.erase_again(restored, erasures.erased_rows(present))
+    restored.execute(
+        "UPDATE farmers SET field_id = NULL WHERE field_id NOT IN (SELECT id FROM fields)"
+    )
 
 
 def _carry_state(present: Database, restored: Database) -> None:
@@ -44,6 +47,16 @@ def _changed(row: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value != defaults.get(name, value)}
 
 
+def _carry_joined_accounts(present: Database, restored: Database) -> None:
+    """Were they parted again, /forget on one would miss what was sent from the other."""
+    for ids in present.execute("SELECT account_id, farmer_id FROM joined_accounts").fetchall():
+        people = [farmers.get(present, farmer_id) for farmer_id in ids]
+        account, farmer = (farmers.find(restored, x.channel, x.account) for x in people)
+        if account and farmer and account.id != farmer.id:
+            accounts.join(restored, account.id, farmer.id)
+            farmers.update(restored, farmer.id, training=farmer.training)
+
+
 def _carry_sequences(present: Database, restored: Database) -> None:
     """No id that a sent button holds is given out again."""
     known = _sequences(restored)
@@ -58,5 +71,12 @@ def _sequences(db: Database) -> dict[str, int]:
     return dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
 
 
-STEPS = (_carry_erasures, _carry_state, _carry_farmers, staff.carry_over, _carry_sequences)
+STEPS = (
+    _carry_erasures,
+    _carry_state,
+    _carry_farmers,
+    _carry_joined_accounts,
+    staff.carry_over,
+    _carry_sequences,
+)
 """Each takes the present database and the restored one, and can safely be done twice."""

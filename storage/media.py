@@ -57,7 +57,7 @@ class Media:
 
     def tables(self) -> list[tuple[int, Path]]:
         """The CSV files, zipped or not, each with its owner's id."""
-        return [(int(path.parent.name), path) for path in self._kept.glob("[0-9]*/*.csv*")]
+        return [(x, path) for x in self.owners() for path in self._kept.glob(f"{x}/*.csv*")]
 
     def remove(self, stem: str) -> None:
         for path in self.files(stem):

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -34,9 +33,10 @@ class Eraser:
             change, began = self._store.next_change(), time.monotonic()
             if not await self._store.read(erasures.due):
                 await change.wait()
-            elif not await self.attempt():
-                # Slow tries are spaced out, so that they leave the server to the farmers.
-                await asyncio.sleep(max(RETRY_SECONDS, 5 * (time.monotonic() - began)))
+                continue
+            pause = 0 if await self.attempt() else RETRY_SECONDS
+            # Rewriting a large database is slow, and must leave most of the time to the farmers.
+            await asyncio.sleep(pause + 5 * (time.monotonic() - began))
 
     async def attempt(self) -> bool:
         """True if nothing is left to erase. It waits for no reader, backup or retraining."""
@@ -49,7 +49,7 @@ class Eraser:
                 finally:
                     await self._compact(due)
                 await self._store.write(erasures.finish, due)
-            except (OSError, sqlite3.Error) as error:
+            except Exception as error:  # Whatever is in the way, the server must go on.
                 if str(error) != self._obstacle:
                     log.warning("An erasure is not finished, and will be tried again: %s", error)
                 self._obstacle = str(error)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tenacity import AsyncRetrying, before_sleep_log, retry_if_exception, wait_exponential
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 Answerer = Callable[[Context, Incoming], Outcome]
+ERASURE_SECONDS = 5
+"""How long the answer to /forget waits for the files to go."""
 
 
 class Service:
@@ -59,7 +62,8 @@ class Service:
         """Once this returns, the message and the replies to it are on disk."""
         outcome = await self.transact(_answer_once, answer, incoming, update_id)
         if outcome.erased_farmer:
-            await self.eraser.attempt()
+            with suppress(TimeoutError):  # It goes on in the background.
+                await asyncio.wait_for(asyncio.shield(self.eraser.attempt()), ERASURE_SECONDS)
         return outcome
 
     async def discard(self, entry: OutboxEntry) -> None:

@@ -12,9 +12,11 @@ from inference.errors import InputError
 from inference.models.registry import Registry
 from storage import backups, farmers
 from storage.database import connect
+from storage.media import Media
 from tests.support import toys
 from tests.support.bot_api import TOKEN, Person
 from tests.support.processes import query
+from tests.support.shared import SHARED, needs_shared
 
 
 async def test_backup_and_restore_while_it_serves(api, rina, data, launch, paddyscan, tmp_path):
@@ -143,3 +145,18 @@ def test_the_operators_content_is_backed_up_and_outlives_a_backup_without_any(ba
         backups.stage(data, restored)
         backups.swap_in(data)
         assert advice.read_text() == expected
+
+
+def test_a_database_made_in_mid_swap_does_not_replace_the_kept_one(backup, tmp_path, monkeypatch):
+    backups.stage(data := folder_of(tmp_path / "now", "now"), backup)
+    cut_short(data, 4, monkeypatch)
+    connect(data / "paddyscan.db").close()
+    assert query(backups.swap_in(data), "SELECT name FROM farmers") == [("now",)]
+    assert query(data, "SELECT name FROM farmers") == [("then",)]
+
+
+@needs_shared
+def test_a_backup_of_the_last_release_is_restored(paddyscan, tmp_path):
+    paddyscan("restore", SHARED / "released/0.3.0/data.zip", data=tmp_path)
+    stems = query(tmp_path, "SELECT stem FROM scans")
+    assert stems and all(Media(tmp_path).files(stem) for (stem,) in stems)

@@ -6,7 +6,7 @@ import pytest
 
 from bot.config.settings import Settings
 from bot.server.restoring import finish_restore
-from storage import backups, database, erasures, farmers, staff, state
+from storage import accounts, backups, database, erasures, farmers, fields, staff, state
 from storage.database import connect
 from tests.support.models import promote
 from tests.support.processes import query
@@ -124,3 +124,28 @@ def test_staff_stay_as_they_are_now(bot):
     bot.restore(backup)
     with bot.open() as db:
         assert staff.active(db) == now and len(now) == 2
+
+
+def test_a_deleted_field_stays_deleted_and_is_nobodys_current_one(bot):
+    with bot.open() as db:
+        farmers.update(db, 1, field_id=(field_id := fields.add(db, 1, "North")))
+    backup = bot.back_up()
+    with bot.open() as db:
+        fields.erase(db, field_id)
+    bot.restore(backup)
+    assert query(bot.data, "SELECT id FROM fields UNION SELECT field_id FROM farmers") == [(None,)]
+
+
+def test_joined_accounts_stay_joined_so_that_forget_reaches_both(bot):
+    with bot.open() as db:
+        browser = farmers.add(db, "web", "cookie", "", "en").id
+        fields.add(db, browser, "North")
+    backup = bot.back_up()
+    with bot.open() as db:
+        accounts.join(db, browser, 1)
+    bot.restore(backup)
+    with bot.open() as db:
+        farmer = farmers.find(db, "web", "cookie")
+        assert (farmer.id, farmer.training, len(fields.of_farmer(db, 1))) == (1, True, 1)
+        farmers.erase(db, 1)
+    assert query(bot.data, "SELECT account FROM farmers") == [("102",)]

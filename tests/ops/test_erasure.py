@@ -42,9 +42,13 @@ def rina(api):
 
 async def farms(person, folder):
     """Returns all that tells of them, their pictures included."""
-    await person.says("/field secretplot")
     await person.shows(toys.photo("brown_spot"))
-    return [*MARKS, *(path.read_bytes()[-200:] for path in folder.glob("media/1/*"))]
+    person.send(text="/field secretplot")
+    while not (await person.reads()).buttons:
+        pass
+    pictures = [path.read_bytes()[-200:] for path in folder.glob("media/1/*")]
+    assert pictures
+    return [*MARKS, *pictures]
 
 
 async def forgets(person):
@@ -183,7 +187,7 @@ async def test_the_pages_receipt_is_not_kept(server, folder):
         )
         answer = await browser.post("/chat", json={"tap": f"forget:{farmer_id}:1"})
         assert (await answer.json())["erased"]
-    assert holding(folder, [account.encode()]) == []
+    await erased(folder, [account.encode()])
 
 
 async def test_deleting_a_case_deletes_its_files_and_no_others(server, rina, folder):
