@@ -121,3 +121,10 @@ def test_an_invite_link_keeps_strangers_out(farmer, admin, context):
     assert stranger.farmer is None
     assert "Send me a photo" in stranger.says(f"/start {link.split('=')[1]}").title
     assert "No scans" in farmer.says("/report").text
+
+
+def test_an_expert_reviews_but_does_not_run_the_bot(context):
+    context.db.execute("UPDATE staff SET role = 'expert'")
+    expert = Chatter(context, 9)
+    assert "No case" in expert.says("/review").text
+    assert expert.says("/models").text == "Only admins can do that."
