@@ -43,7 +43,7 @@ def join(db: Database, account_id: int, farmer_id: int) -> None:
         " WHERE id = :farmer",
         ids,
     )
-    # Nothing is sent to it as well, and a restore that parts the two again starts from no consent.
+    # The row is now only an address, so nothing is sent to it as well.
     database.update(db, "farmers", account_id, field_id=None, training=False, reachable=False)
 
 

@@ -3,7 +3,8 @@
 from bot.chat.context import Context
 from bot.chat.messages import Attachment, Message, button
 from bot.content.language import _
-from bot.reports import charts, exports
+from bot.reports import exports
+from bot.reports.field_map import draw_field_map
 from bot.reports.metrics import metric_report
 from bot.reports.summary import DAY, last, summarise
 from inference.labels import NOT_RICE
@@ -39,7 +40,7 @@ def _overview(context: Context, admin_id: int, scope: Scope) -> list[Message]:
     messages = [report.model_copy(update={"buttons": [[table]]})]
     if points := [x for x in tallies.located_findings(context.db, scope) if x["label"] != NOT_RICE]:
         picture = _new_picture(context, admin_id)
-        write_photo(charts.field_map(points), context.media.path(picture.name), quality=90)
+        write_photo(draw_field_map(points), context.media.path(picture.name), quality=90)
         text = _("Fields that have a location. A bigger dot means more scans.")
         messages.append(Message(text=text, attachment=picture))
     return messages

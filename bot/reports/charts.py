@@ -2,21 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
-import cv2
 import numpy as np
 from pydantic import BaseModel
 
 from bot.content.language import _, speaking
-from bot.content.names import name_of
-from inference.media.drawing import colour_of
-from inference.media.lettering import INK, WHITE, Colour, paste, plate
+from inference.media.lettering import WHITE, Colour, paste, plate
 from inference.tokens import Pixels
 
 WIDTH, MARGIN = 900, 36
 _STRONG, _PALE, _EARLIER = (23, 105, 60), (150, 205, 165), (170, 170, 170)
-_KM_PER_DEGREE = 111.2
 
 
 class Bar(BaseModel, frozen=True):
@@ -52,33 +47,6 @@ def draw_bar_chart(counts: BarChart) -> Pixels:
         ):
             chart[rows, MARGIN : MARGIN + math.ceil(length * scale)] = colour
     _draw_key(chart, key, 120 + 130 * len(counts.bars))
-    return chart
-
-
-def field_map(points: Sequence[dict[str, Any]]) -> Pixels:
-    """A dot for each field and finding, north up, sized by the number of scans."""
-    labels = sorted({point["label"] for point in points})
-    chart = np.full((WIDTH + 50 * len(labels) + 20, WIDTH, 3), 255, np.uint8)
-    chart[MARGIN : WIDTH - MARGIN, MARGIN:-MARGIN] = (238, 243, 235)
-    places = np.array([(point["longitude"], -point["latitude"]) for point in points])
-    centre = (places.min(0) + places.max(0)) / 2
-    kilometres = (places - centre) * _KM_PER_DEGREE * (math.cos(math.radians(centre[1])), 1)
-    span = max(2.0, 2 * float(np.abs(kilometres).max()))
-    scale = (WIDTH - 300) / span
-    for point, place in sorted(zip(points, kilometres, strict=True), key=lambda x: -x[0]["cases"]):
-        # One field's findings fan out around it, so that none hides another.
-        turn = 2 * math.pi * labels.index(point["label"]) / len(labels)
-        x, y = (WIDTH / 2 + place * scale + (16 * math.cos(turn), 16 * math.sin(turn))).tolist()
-        spot, radius = (round(x), round(y)), round(min(40, 12 * math.sqrt(point["cases"])))
-        cv2.circle(chart, spot, radius, colour_of(point["label"]), -1, cv2.LINE_AA)
-        cv2.circle(chart, spot, radius, INK, 2, cv2.LINE_AA)
-    ruler = 10 ** math.floor(math.log10(span / 2))
-    chart[WIDTH - 72 : WIDTH - 66, 60 : 60 + round(ruler * scale)] = INK
-    ground = (238, 243, 235)
-    paste(chart, plate(f"{ruler:g} km", 40, ground), 50, WIDTH - 116)
-    paste(chart, plate(f"{-centre[1]:.2f}, {centre[0]:.2f}", 40, ground), 50, 44)
-    cv2.arrowedLine(chart, (WIDTH - 76, 130), (WIDTH - 76, 60), INK, 4, cv2.LINE_AA, tipLength=0.3)
-    _draw_key(chart, [(colour_of(label), name_of(label)) for label in labels], WIDTH - 10)
     return chart
 
 

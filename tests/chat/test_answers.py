@@ -169,9 +169,10 @@ def test_a_well_formed_button_never_touches_or_shows_what_is_anothers(
         assert stranger.outcome.refusal and reply is None
 
 
-def test_ones_own_report_cannot_be_of_anothers_field(farmer, context):
+@pytest.mark.parametrize("action", ["report:2:1:30", "report:1:0:30"])
+def test_a_report_is_never_of_anothers_field_or_scans(farmer, context, action):
     farmer.says("/field Secret")
-    assert Chatter(context, 666).sends(Tap("report:2:1:30", "1")) is None
+    assert Chatter(context, 666).sends(Tap(action, "1")) is None
 
 
 _ARGUMENTS = st.sampled_from(["1", "0", "-1", "9" * 30, "", "hispa", "tug", "'", "²", "1@x", "@"])

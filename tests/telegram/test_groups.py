@@ -17,7 +17,6 @@ GROUP = -100
 
 async def test_a_card_in_a_group_is_its_senders_and_shows_nothing_private(server, api, rina):
     await rina.says("/field Behind the school")
-    await rina.reads()
     await rina.shows(toys.photo("sheath_blight"))
     rina, karim = Person(api, rina.id, chat=GROUP), Person(api, 102, chat=GROUP)
     photo = rina.upload(toys.photo("brown_spot"))

@@ -110,7 +110,6 @@ async def test_start_asks_for_a_photo_and_help_says_how_to_take_it(server, rina)
 async def test_typed_text_stays_text(server, rina):
     name = "<b>Ana & Co</b> <5%"
     assert name in (await rina.says(f"/field {name}")).text
-    assert name in (await rina.reads()).text
     assert name in (await rina.shows(toys.photo("healthy"))).text
 
 
@@ -119,7 +118,6 @@ async def test_export_has_everything_and_forget_leaves_nothing(server, api):
     rina, karim = Person(api, 101, name="Rinamoni"), Person(api, 102)
     await karim.shows(toys.photo("healthy"))
     await rina.says("/field =SUM(secretplot)")
-    await rina.reads()
     exif = Image.Exif()
     exif[0x010F] = "TellTaleCamera"
     await rina.changes(

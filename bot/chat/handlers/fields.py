@@ -38,8 +38,7 @@ def own_field(turn: Turn, field_id: int) -> Field:
 def command(turn: Turn, name: str) -> None:
     """With a name, switch to that field, making it if need be."""
     if name:
-        field = named(turn, name)
-        switch(turn, field.id if field else _create(turn, name))
+        switch(turn, _named_or_new(turn, name))
     elif turn.farmer.field_id:
         switch(turn, turn.farmer.field_id)
     else:
@@ -48,11 +47,8 @@ def command(turn: Turn, name: str) -> None:
 
 @on_tap("field", "private")
 def switch(turn: Turn, field_id: int) -> None:
-    """A card stays in the chat for good, so it is a line of its own that says where scans go."""
     field = own_field(turn, field_id)
     turn.toast = _("From now on, scans go to {name}.", name=field.name)
-    if turn.tapped is None or turn.farmer.field_id != field_id:
-        turn.say(Message(text=f"📷 {turn.toast}"))
     turn.change(field_id=field_id)
     turn.rewrite(_card(turn, field_id))
 
@@ -104,7 +100,7 @@ def ask_place(turn: Turn, field_id: int) -> None:
 def take_place(turn: Turn, field_id: int, place: Place) -> None:
     """For the field that was asked about, or else the current one."""
     if not field_id and not turn.farmer.field_id:
-        command(turn, _("My field"))
+        turn.change(field_id=_named_or_new(turn, _("My field")))
     field = own_field(turn, field_id or turn.farmer.field_id or 0)
     fields.update(turn.db, field.id, latitude=place.latitude, longitude=place.longitude)
     turn.say(Message(text=_("Location saved."), ends_location_request=True))
@@ -191,7 +187,9 @@ def _checked(name: str) -> str:
     return name
 
 
-def _create(turn: Turn, name: str) -> int:
+def _named_or_new(turn: Turn, name: str) -> int:
+    if field := named(turn, name):
+        return field.id
     if len(fields.of_farmer(turn.db, turn.farmer.id)) >= MOST_FIELDS:
         raise Refusal(_("You can have at most {count} fields.", count=MOST_FIELDS))
     return fields.add(turn.db, turn.farmer.id, _checked(name))
@@ -231,6 +229,8 @@ def _card(turn: Turn, field_id: int) -> Message:
         rows.append([button(words, "adopt", field_id)])
     planted = field.planted and day(date.fromisoformat(field.planted))
     text = lines(
+        # A card stays in the chat for good, so it says only what stays true.
+        _("Scans are kept under the field that you chose last."),
         f"📍 {field.latitude:.4f}, {field.longitude:.4f}" if field.latitude is not None else None,
         "🌱 " + _("Planted: {date}", date=planted) if planted else None,
     )
