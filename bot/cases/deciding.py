@@ -40,17 +40,19 @@ def known_stage(
     return usual if usual in known.problems[label].stages else None
 
 
-def needs_count(label: str, stage: str | None) -> bool:
-    """Whether spending depends on a count. Where it does not, the answer comes at once."""
+def decide(
+    label: str, stage: str | None, over: bool | None, acute: bool = False
+) -> Decision | None:
+    """`over` says whether a count reached the threshold. None if the answer needs that count."""
     rule = rule_for(label)
-    return rule.remedy_for(stage) == "treatment" and rule.threshold_for(stage) is not None
-
-
-def decide(label: str, stage: str | None, over: bool | None, acute: bool = False) -> Decision:
-    """`over` says whether a count reached the threshold, and is None without one."""
-    remedy = rule_for(label).remedy_for(stage)
+    remedy = rule.remedy_for(stage)
     if remedy == "none":
         return "spray_cannot_help"
-    if over and remedy == "treatment":
+    if remedy == "field_work":
+        return "wait" if over is False and not acute else "without_spray"
+    if over or acute:
         return "ask_adviser"
-    return "wait" if over is False and not acute else "without_spray"
+    if rule.threshold_for(stage):
+        return None if over is None else "wait"
+    # That no threshold is known must not hold up what can ruin a field in a day.
+    return "ask_adviser" if content().problems[label].urgency == "highest" else "without_spray"

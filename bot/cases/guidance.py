@@ -44,11 +44,10 @@ class Guidance:
     @property
     def decision(self) -> Decision | None:
         """None while it waits for the stage or for a count."""
-        if self.count and self.count.figure is not None:
-            return deciding.decide(self.label, self.stage, self.count.is_over, self.is_acute)
-        if self.needs_stage or deciding.needs_count(self.label, self.stage):
+        if self.needs_stage:
             return None
-        return deciding.decide(self.label, self.stage, None, self.is_acute)
+        over = self.count.is_over if self.count and self.count.figure is not None else None
+        return deciding.decide(self.label, self.stage, over, self.is_acute)
 
 
 def load(db: Database, case: Case, stage: str | None = None) -> Guidance | None:

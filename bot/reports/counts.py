@@ -19,7 +19,11 @@ OUTCOMES = {
     "same": ("😐", N_("The same")),
     "worse": ("🙁", N_("Worse")),
 }
-_UNITS = {"per_hill": N_("{number} per hill"), "per_square_metre": N_("{number} per square metre")}
+_UNITS = {
+    "per_hill": N_("{number} per hill"),
+    "per_square_metre": N_("{number} per square metre"),
+    "percent_of_leaf": N_("{number}% of the leaf surface"),
+}
 
 
 def amount(figure: float, unit: str) -> str:

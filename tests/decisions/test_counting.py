@@ -51,7 +51,7 @@ def test_a_percentage_is_of_the_stems_in_a_hill(farmer):
 def test_leaf_surface_is_averaged_and_cannot_pass_100(farmer):
     card = start_count(farmer, "leaf_blast")
     assert farmer.says("101").text == "Send one whole number from 0 to 100."
-    assert "Your count, 4%, is under" in give_total(farmer, card, "4%").text
+    assert "4% of the leaf surface, is under" in give_total(farmer, card, "4%").text
 
 
 @pytest.mark.parametrize("typed", ["12", "१२", "১২", "１２", "๑๒", " 12 hoppers.", "about 12"])
@@ -114,7 +114,7 @@ def test_the_stage_that_the_key_was_told_is_used_for_a_week(farmer, context):
 
 def test_where_a_count_cannot_matter_the_answer_comes_at_once(farmer):
     answer = farmer.taps(farmer.scans(photo_result("false_smut")), SPEND)
-    assert "A spray cannot help" in answer.title and "I know no threshold" in answer.text
+    assert "A spray cannot help" in answer.title and "I know of no threshold" in answer.text
     answer = start_count(farmer, "tungro")
     assert "A spray cannot help" in answer.title
     answer = give_total(farmer, farmer.taps(answer, "Count how bad"), 8)
@@ -123,7 +123,7 @@ def test_where_a_count_cannot_matter_the_answer_comes_at_once(farmer):
 
 def test_a_stage_without_a_threshold_borrows_none(farmer):
     answer = start_count(farmer, "hispa", "Stems swelling")
-    assert "I know no threshold" in answer.text and "ask an adviser whether" in answer.text
+    assert "I know of no threshold" in answer.text and "ask an adviser whether" in answer.text
     assert not any("Count" in x.text for x in buttons(answer))
 
 

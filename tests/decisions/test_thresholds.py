@@ -26,6 +26,8 @@ def test_every_problem_has_a_rule():
         ("tungro", "tillering", False, "spray_cannot_help"),
         ("bacterial_leaf_blight", "booting", True, "spray_cannot_help"),
         ("nitrogen_shortage", None, None, "without_spray"),
+        ("brown_planthopper", "booting", None, None),
+        ("armyworm", "tillering", None, "ask_adviser"),
         ("water_weevil", None, None, "without_spray"),
     ],
 )
@@ -35,7 +37,8 @@ def test_the_decision_follows_the_problem_and_its_stage(label, stage, over, deci
 
 def test_acute_blast_is_never_told_to_wait():
     assert deciding.decide("leaf_blast", "booting", False) == "wait"
-    assert deciding.decide("leaf_blast", "booting", False, acute=True) == "without_spray"
+    assert deciding.decide("leaf_blast", "booting", False, acute=True) == "ask_adviser"
+    assert deciding.decide("leaf_blast", "ripening", False, acute=True) == "without_spray"
 
 
 @pytest.mark.parametrize("label", ["rats", "false_smut", "narrow_brown_spot", "grassy_stunt"])

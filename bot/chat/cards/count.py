@@ -14,11 +14,11 @@ from bot.content.loader import content
 from bot.content.thresholds import Measure
 from storage.counts import Count
 
-_AT_ONE_PLACE = (0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 50, 100)
-_PERCENTS = (0, 1, 2, 3, 5, 10, 15, 25, 50, 75)
-_WHOLE_HILLS = (5, 10, 15, 20, 25, 30, 40, 50, 75, 100)
-_TIMES_THRESHOLD = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5)
-_IN_A_ROW = 5
+_AT_ONE_PLACE = (0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
+_PERCENTS = (0, 1, 2, 5, 10, 25, 50, 75)
+_WHOLE_HILLS = (3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75)
+_TIMES_THRESHOLD = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6)
+_IN_A_ROW = 4
 _WALKS = {
     "per_square_metre": N_(
         "Cross the field and stop at {count} places. At each, take one square metre."

@@ -58,6 +58,7 @@ def reasons(guidance: Guidance, decision: Decision) -> str:
     checked = state.concluded == label and state.conclusion.confirmed
     return paragraphs(
         _against_threshold(guidance),
+        _("It is spreading fast now.") if guidance.is_acute else None,
         _warning(guidance, decision),
         None if decision == "wait" else what_to_do(label, checked),
         "📅 " + _("Look again in {count} days.", count=guidance.rule.look_again_days),
@@ -84,7 +85,7 @@ def undo_button(count: Count) -> Button:
 def _against_threshold(guidance: Guidance) -> str:
     threshold, count = guidance.threshold, guidance.count
     if threshold is None:
-        return _("I know no threshold for this, so I give none.")
+        return _("I know of no threshold for this.")
     unit, yours = content().measures[threshold.measure].unit, None
     if count and count.figure is not None:
         figure = amount(count.figure, unit)
@@ -106,8 +107,7 @@ def _warning(guidance: Guidance, decision: Decision) -> str | None:
     if decision in ("wait", "ask_adviser"):
         return None
     if guidance.is_acute or (guidance.count and guidance.count.is_over):
-        spreading = _("It is spreading fast now.") if guidance.is_acute else None
-        return "⚠️ " + lines(spreading, _("Show an adviser today."))
+        return "⚠️ " + _("Show an adviser today.")
     if guidance.rule.remedy_for(guidance.stage) == "treatment":
         return _("If it is bad or spreading, ask an adviser whether treatment would pay.")
     return None
