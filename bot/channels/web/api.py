@@ -1,16 +1,15 @@
 """The HTTP API for programs."""
 
 import time
-from typing import TypeVar
 
 from aiohttp import web
-from pydantic import BaseModel, ValidationError
 from sqlite_utils import Database
 
 from bot.cases import actions, log
 from bot.cases.state import CaseState
 from bot.channels.web import uploads
 from bot.channels.web.access import Rejection, incoming, sender
+from bot.channels.web.bodies import json_of, read_json
 from bot.channels.web.schemas import (
     CaseView,
     Findings,
@@ -30,8 +29,6 @@ from inference.result import SCAN_RESULT
 from storage import cases, farmers, jobs, scans, tallies
 from storage.scans import Scan
 from storage.tallies import Scope
-
-Body = TypeVar("Body", bound=BaseModel)
 
 
 class Api:
@@ -55,20 +52,22 @@ class Api:
             output=f"/media/{scan.stem}{ending}",
             feedback=f"/api/scans/{scan.stem}/feedback",
             case=view,
+            decision=f"/api/scans/{scan.stem}/decision",
+            follow_up=f"/api/scans/{scan.stem}/follow-up",
         )
         return web.json_response(links.model_dump() | result.public())
 
     async def feedback(self, request: web.Request) -> web.Response:
         scan = await self._scan_at(request)
-        said = await _read(request, Judgement, '{"label": "brown_spot"}')
+        said = await read_json(request, Judgement, '{"label": "brown_spot"}')
         known = said.label in actions.labels(await self._state(scan))
         if not known or not await self._taps(request, "pick", scan.case_id, said.label):
             raise Rejection(400, "That is not one of the labels, or this is not your scan.")
-        return _json(Findings(findings=list((await self._state(scan)).findings)))
+        return json_of(Findings(findings=list((await self._state(scan)).findings)))
 
     async def answer(self, request: web.Request) -> web.Response:
         scan = await self._scan_at(request)
-        said = await _read(request, KeyAnswer, '{"question": "stage", "option": "unknown"}')
+        said = await read_json(request, KeyAnswer, '{"question": "stage", "option": "unknown"}')
         question = content().questions.get(said.question)
         if question is None:
             raise Rejection(400, f"There is no question {said.question[:60]!r}.")
@@ -78,10 +77,10 @@ class Api:
         if not await self._taps(request, "answer", scan.case_id, said.question, said.option):
             raise Rejection(409, "A person has already said what this is, or it is not your scan.")
         with speaking(_language(request)):
-            return _json(CaseView.of(await self._state(scan), scan.stem))
+            return json_of(CaseView.of(await self._state(scan), scan.stem))
 
     async def key(self, _request: web.Request) -> web.Response:
-        return _json(KeyTable(problems=content().table()))
+        return json_of(KeyTable(problems=content().table()))
 
     async def report(self, request: web.Request) -> web.Response:
         days = request.query.get("days", "30")
@@ -90,7 +89,7 @@ class Api:
         farmer = await self._service.store.read(farmers.find, *sender(request))
         scope = Scope(time.time() - int(days) * 86400, time.time(), farmer.id if farmer else 0)
         tally = await self._service.store.read(tallies.tally, scope)
-        return _json(Report(days=int(days), **vars(tally)))
+        return json_of(Report(days=int(days), **vars(tally)))
 
     async def _scan_at(self, request: web.Request) -> Scan:
         if scan := await self._service.store.read(scans.with_stem, request.match_info["stem"]):
@@ -116,17 +115,6 @@ def _answered(db: Database, job_id: int) -> Scan | None:
         raise Rejection(500 if job.error == CRASHED else 422, job.error)
     case = cases.get(db, job.case_id)
     return scans.of_job(db, job_id) if case and not case.open else None
-
-
-async def _read(request: web.Request, model: type[Body], example: str) -> Body:
-    try:
-        return model.model_validate_json(await request.read())
-    except ValidationError:
-        raise Rejection(400, f"Send JSON such as {example}.") from None
-
-
-def _json(body: BaseModel) -> web.Response:
-    return web.json_response(text=body.model_dump_json())
 
 
 def _language(request: web.Request) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from bot.channels.web import schemas
+from bot.channels.web.decision_schemas import DecisionView, FieldCount, FollowUp
 from inference.result import PRIVATE_FIELDS
 
 Schema = dict[str, Any]
@@ -33,6 +34,9 @@ _OPERATIONS = {
     f"post {_SCAN}/answers": Operation(
         "Answer one of the key's questions.", [schemas.CaseView], schemas.KeyAnswer
     ),
+    f"get {_SCAN}/decision": Operation("What to count, and whether to spend.", [DecisionView]),
+    f"post {_SCAN}/decision": Operation("Give a count from the field.", [DecisionView], FieldCount),
+    f"post {_SCAN}/follow-up": Operation("Say how the problem went.", [FollowUp], FollowUp),
     "get /api/key": Operation("The table that the key uses.", [schemas.KeyTable]),
     "get /api/report": Operation("Count the sender's scans.", [schemas.Report]),
     "get /media/{sender}/{file}": Operation("A labelled file.", ["image/jpeg", "video/mp4"]),
@@ -45,12 +49,14 @@ def description() -> Schema:
     paths: Schema = {}
     for route, operation in _OPERATIONS.items():
         method, path = route.split()
-        paths[path] = {method: _described(operation, path)}
+        paths.setdefault(path, {})[method] = _described(operation, path)
     file = {"type": "string", "contentMediaType": "application/octet-stream"}
     form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
     days = {"type": "integer", "default": 30, "minimum": 0}
     paths["/api/scans"]["post"]["requestBody"] = _body({"multipart/form-data": {"schema": form}})
     paths["/api/report"]["get"]["parameters"] = [{"name": "days", "in": "query", "schema": days}]
+    stage = {"name": "stage", "in": "query", "schema": {"type": "string"}}
+    paths[f"{_SCAN}/decision"]["get"]["parameters"].append(stage)
     paths["/healthz"]["get"]["security"] = []
     return {
         "openapi": "3.1.0",

@@ -62,6 +62,8 @@ class Scanned(BaseModel, frozen=True):
     output: str
     feedback: str
     case: CaseView
+    decision: str = Field(description="The path that says whether the problem is worth money.")
+    follow_up: str = Field(description="The path to which the outcome is posted.")
 
 
 class ScannedPhoto(Scanned, PhotoResult, frozen=True):

@@ -10,6 +10,7 @@ from storage import fields
 
 SWITCHES = {
     "digest": N_("Weekly summary"),
+    "follow_ups": N_("Ask me later how it went"),
     "alerts": N_("Warnings of problems nearby"),
     "training": N_("Use my pictures for training"),
 }
