@@ -79,7 +79,8 @@ def _schemas() -> Schema:
     for schema in document["$defs"].values():
         if "properties" in schema:
             shown = {x: y for x, y in schema["properties"].items() if x not in PRIVATE_FIELDS}
-            schema.update(properties=shown, required=[x for x in schema["required"] if x in shown])
+            required = [x for x in schema.get("required", ()) if x in shown]
+            schema.update(properties=shown, required=required)
     for model in (schemas.ScannedPhoto, schemas.ScannedClip):
         labels = {"type": "array", "items": {"type": "string"}}
         document["$defs"][model.__name__]["properties"]["candidates"] = labels
