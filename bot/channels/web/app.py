@@ -5,7 +5,7 @@ from functools import partial
 from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
-from bot.channels.web import assets, media_files, middleware
+from bot.channels.web import assets, decisions, media_files, middleware
 from bot.channels.web.access import guard
 from bot.channels.web.allowance import ALLOWANCE, Allowance
 from bot.channels.web.api import Api
@@ -62,6 +62,7 @@ def make_app(service: Service, executors: Executors) -> web.Application:
             web.post("/api/scans", api.scan),
             web.post(f"/api/scans/{_STEM}/feedback", api.feedback),
             web.post(f"/api/scans/{_STEM}/answers", api.answer),
+            *decisions.routes(service, f"/api/scans/{_STEM}"),
             web.get("/api/key", api.key),
             web.get("/api/report", api.report),
             web.get(f"/media/{_STEM}" + r"{ending:(?:\.[a-z0-9]{1,8}){1,2}}", media),
