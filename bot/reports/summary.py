@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from bot.content.language import _, current
+from bot.content.language import _, current, picture_language, speaking
 from bot.content.layout import bullets, lines, paragraphs
 from bot.content.loader import content
 from bot.content.names import name_of, urgency_rank
@@ -58,11 +58,10 @@ def summarise(db: Database, scope: Scope) -> Summary:
         _("These numbers count scans. They do not tell how much of a field is sick."),
         in_the_field,
     )
-    bars.pop(NOT_RICE, None)
-    chart = BarChart(
-        language=current.get(), bars=_with_others(list(bars.values())), compares=bool(before.cases)
-    )
-    return Summary(text, chart if bars else None)
+    with speaking(picture_language()):
+        drawn = _with_others([_bar(label, now, before) for label in bars if label != NOT_RICE])
+        chart = BarChart(language=current.get(), bars=drawn, compares=bool(before.cases))
+    return Summary(text, chart if drawn else None)
 
 
 def _bar(label: str, now: Tally, before: Tally) -> Bar:
