@@ -41,7 +41,7 @@ async def test_sigkill_loses_nothing_and_sigterm_drains(api, data, launch, tmp_p
         await servers[-1].kill()
         # A reply is in flight if it is the first that its chat is still owed.
         if (data / "paddyscan.db").exists() and query(data, "SELECT 1 FROM sqlite_master"):
-            first = "SELECT reply_to, min(id) FROM outbox GROUP BY chat"
+            first = "SELECT CAST(reply_to AS INTEGER), min(id) FROM outbox GROUP BY chat"
             may_repeat.update(reply_to for reply_to, _ in query(data, first))
 
     servers.append(last := await launch("serve", data=data, **settings))
