@@ -70,7 +70,21 @@ async def test_a_fields_name_stays_text_and_its_location_is_shared(server, new_p
     await phone.tap("Send")
     await expect(phone.page.locator("h2").last).to_have_text("<img src=x onerror=alert(1)>")
     await phone.tap("📍 Location", "Share location")
-    await expect(phone.last).to_contain_text("Location saved.")
+    await expect(phone.last).to_contain_text("23.8000, 90.4000")
+
+
+async def test_a_code_carries_scans_and_their_pictures_to_another_phone(server, phone, new_phone):
+    other = await (await new_phone(server)).open()
+    await other.choose("brown_spot")
+    await expect(other.last.locator("h2")).to_have_text("Brown spot")
+    await phone.tap("Menu", "another phone", "Get a code")
+    code = phone.last.locator("h2", has_text=re.compile(r"\d{4}"))
+    await other.page.fill("#typing input", f"/link {await code.inner_text()}")
+    await other.tap("Send")
+    await expect(other.last).to_contain_text("Joined.")
+    await phone.tap("Menu", "Past scans", "Brown spot")
+    await expect(phone.last.locator("h2")).to_have_text("Brown spot")
+    await expect(phone.last.locator("img")).to_have_js_property("naturalWidth", 640)
 
 
 async def test_the_first_screen_is_light_and_speaks_the_farmers_language(server, new_phone):

@@ -142,11 +142,11 @@ async def test_words_and_buttons_come_before_the_picture_which_retries(phone):
     held = asyncio.Queue()
     await phone.page.route("**/media/**", held.put)
     await phone.choose("brown_spot")
-    stuck = await held.get()
+    stuck = await asyncio.wait_for(held.get(), 60)
     await expect(phone.last.locator("h2")).to_be_in_viewport()
     await expect(phone.page.get_by_role("button", name="Right")).to_be_in_viewport()
     await stuck.abort()
-    await (await held.get()).continue_()
+    await (await asyncio.wait_for(held.get(), 60)).continue_()
     await expect(phone.last.locator("img")).to_have_js_property("naturalWidth", 640)
 
 

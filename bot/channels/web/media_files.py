@@ -17,7 +17,8 @@ async def serve(service: Service, request: web.Request) -> web.StreamResponse:
     name = request.match_info["stem"] + request.match_info["ending"]
     for account in (sender(request), (API, API)):
         owner = await service.store.read(farmers.find, *account)
-        if owner and name.startswith(f"{owner.id}/"):
+        folders = await service.store.read(farmers.account_ids, owner.id) if owner else []
+        if owner and name.partition("/")[0] in map(str, folders):
             path = service.media.path(name)
             if not path.exists():
                 await _draw(service, owner.id, name)

@@ -1,6 +1,6 @@
 // Shows the server's messages as cards. What they say and offer is the server's business.
 import { $, element, fill, toast } from "./dom.js";
-import { attachmentView, mediaAddress, picture } from "./pictures.js";
+import { attachmentView, picture } from "./pictures.js";
 import { speakButton, stopReadingIn } from "./speech.js";
 import { dropPicture } from "./storage.js";
 import { words } from "./words.js";
@@ -97,8 +97,8 @@ export class Cards {
   buttons(id, { buttons = [], location_button: locationButton }) {
     const groups = [];
     for (const row of buttons) {
-      const className = row.some((button) => button.picture) ? "options" : "row";
-      if (className === "row" || groups[groups.length - 1]?.className !== className) {
+      const className = row.some((button) => button.picture) ? "options" : `row of-${row.length}`;
+      if (className !== "options" || groups[groups.length - 1]?.className !== "options") {
         groups.push(element("div", { className }));
       }
       groups[groups.length - 1].append(...row.map((button) => this.button(id, button)));
@@ -112,13 +112,12 @@ export class Cards {
     return groups;
   }
 
-  button(id, { text, action, picture: drawing, thumbnail }) {
+  button(id, { text, action, picture: drawing }) {
     const onclick = () => this.say({ tap: action, message: id }, text);
     return element(
       "button",
-      { value: action, className: thumbnail ? "entry" : "", onclick },
+      { value: action, onclick },
       drawing && picture(`/drawings/${drawing}.svg`, "drawing"),
-      thumbnail && picture(mediaAddress(thumbnail), "thumbnail"),
       element("span", {}, text),
     );
   }

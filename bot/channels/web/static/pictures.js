@@ -5,7 +5,7 @@ import { beforeRetry } from "./network.js";
 const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 120000;
 
-export const mediaAddress = (name) => `/media/${name}`;
+const mediaAddress = (name) => `/media/${name}`;
 
 /** Its frame holds its place, so the words and buttons need not wait for it. */
 export function picture(src, className, alt = "") {
