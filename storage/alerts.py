@@ -53,8 +53,8 @@ def witnesses(db: Database, label: str, circle: Circle, since: float) -> set[int
     return {row["farmer_id"] for row in rows}
 
 
-def subscribers(db: Database, circle: Circle) -> set[int]:
-    sql = "SELECT fields.* FROM fields JOIN farmers ON farmers.id = farmer_id WHERE alerts"
+def farmers_within(db: Database, circle: Circle) -> set[int]:
+    sql = "SELECT * FROM fields WHERE true"
     return {row["farmer_id"] for row in _within(db, circle, sql)}
 
 
@@ -72,6 +72,11 @@ def add(db: Database, label: str, circle: Circle) -> int:
 def get(db: Database, alert_id: int) -> Alert | None:
     rows = db.query("SELECT * FROM alerts WHERE id = ?", [alert_id])
     return next((Alert(**row) for row in rows), None)
+
+
+def proposed(db: Database, since: float) -> list[Alert]:
+    rows = db.query("SELECT * FROM alerts WHERE state = 'proposed' AND created >= ?", [since])
+    return [Alert(**row) for row in rows]
 
 
 def decide(db: Database, alert_id: int, sent: bool) -> None:

@@ -25,6 +25,8 @@ class Farmer:
     awaiting_since: float | None
     created: float
     follow_ups: bool = True
+    announcements: bool = True
+    alerts_offered: bool = False
 
 
 def find(db: Database, channel: str, account: str) -> Farmer | None:

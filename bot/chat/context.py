@@ -1,6 +1,6 @@
 """What every part of the conversation works with, and how it writes to people."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sqlite_utils import Database
@@ -41,13 +41,12 @@ class Context:
         for expert in self.staff_on_telegram("admin", "expert"):
             self.tell(expert, compose)
 
+    def tell_member(self, staff_id: int | None, compose: Callable[[], Message]) -> None:
+        for member in self._on_telegram(x for x in self._staff() if x.id == staff_id):
+            self.tell(member, compose)
+
     def staff_on_telegram(self, *roles: staff.Role) -> list[Farmer]:
-        accounts = (x.telegram for x in self._staff() if x.role in roles and x.telegram)
-        return [
-            farmers.find(self.db, TELEGRAM, x) or farmers.add(self.db, TELEGRAM, x, "", "en")
-            for x in accounts
-            if self.settings.telegram_token
-        ]
+        return self._on_telegram(x for x in self._staff() if x.role in roles)
 
     def member(self, channel: str, account: str) -> Member | None:
         """The member of staff who has this account, if one does."""
@@ -63,3 +62,10 @@ class Context:
         """Without a bot, those known only by their Telegram account cannot be reached."""
         everyone = staff.active(self.db)
         return [x for x in everyone if self.settings.telegram_token or not x.from_settings]
+
+    def _on_telegram(self, members: Iterable[Member]) -> list[Farmer]:
+        accounts = (x.telegram for x in members if x.telegram and self.settings.telegram_token)
+        return [
+            farmers.find(self.db, TELEGRAM, x) or farmers.add(self.db, TELEGRAM, x, "", "en")
+            for x in accounts
+        ]

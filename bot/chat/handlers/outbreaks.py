@@ -3,16 +3,16 @@
 import time
 
 from bot.cases.log import Case
+from bot.chat import broadcasting
 from bot.chat.context import Context
 from bot.chat.messages import Message, button
 from bot.chat.routes import on_tap
 from bot.chat.turn import Refusal, Turn, out_of_date
 from bot.content.language import _
-from bot.content.layout import paragraphs
 from bot.content.loader import content
 from bot.content.names import name_of
-from storage import alerts, farmers, fields
-from storage.alerts import Circle
+from storage import alerts, fields
+from storage.alerts import Alert, Circle
 
 WITNESSES = 3
 RECENT_DAYS = 14
@@ -34,18 +34,43 @@ def look_for_outbreak(context: Context, case: Case) -> None:
 
 @on_tap("alert", "admin")
 def decide(turn: Turn, alert_id: int, send: bool) -> None:
-    alert = alerts.get(turn.db, alert_id)
+    label = _undecided(turn.context, alert_id).label
+    text = _("Farmers warned: {count}", count=settle(turn.context, alert_id, send))
+    turn.rewrite(Message(title=name_of(label), text=text))
+
+
+def settle(context: Context, alert_id: int, send: bool) -> int:
+    """Returns the number of farmers warned."""
+    alert = _undecided(context, alert_id)
+    alerts.decide(context.db, alert_id, send)
+    circle = Circle(alert.latitude, alert.longitude, context.settings.alert_km)
+    return broadcasting.warn(context, alert.label, circle) if send else 0
+
+
+def offer_warnings(turn: Turn) -> None:
+    """Once, to a farmer who has just given a location."""
+    if turn.farmer.alerts or turn.farmer.alerts_offered or not turn.context.has_experts:
+        return
+    turn.change(alerts_offered=True)
+    choices = [button("🔔 " + _("Yes"), "warnings", 1), button(_("No"), "warnings", 0)]
+    text = _("Shall I warn you when a problem spreads near your field?")
+    turn.say(Message(text=text, buttons=[choices]))
+
+
+@on_tap("warnings", "private")
+def choose_warnings(turn: Turn, wanted: bool) -> None:
+    turn.change(alerts=wanted)
+    choice = f"{'✅' if wanted else '⬜'} {_('Warnings of problems nearby')}"
+    turn.rewrite(Message(text=f"{choice} /settings"))
+
+
+def _undecided(context: Context, alert_id: int) -> Alert:
+    alert = alerts.get(context.db, alert_id)
     if alert is None or time.time() - alert.created > RECENT_DAYS * 86400:
         raise out_of_date()
     if alert.state != "proposed":
         raise Refusal(_("An admin has already decided this."))
-    alerts.decide(turn.db, alert_id, send)
-    circle = Circle(alert.latitude, alert.longitude, turn.context.settings.alert_km)
-    neighbours = alerts.subscribers(turn.db, circle) if send else set()
-    for farmer_id in sorted(neighbours):
-        turn.context.tell(farmers.get(turn.db, farmer_id), lambda: _warning(alert.label))
-    text = _("Farmers warned: {count}", count=len(neighbours))
-    turn.rewrite(Message(title=name_of(alert.label), text=text))
+    return alert
 
 
 def _propose(context: Context, label: str, circle: Circle, count: int) -> None:
@@ -66,15 +91,4 @@ def _propose(context: Context, label: str, circle: Circle, count: int) -> None:
                 [button(_("Yes"), "alert", alert_id, 1), button(_("No"), "alert", alert_id, 0)]
             ],
         )
-    )
-
-
-def _warning(label: str) -> Message:
-    return Message(
-        title="⚠️ " + _("Found in your area: {name}", name=name_of(label)),
-        text=paragraphs(
-            _("Walk your field and send me a photo of anything like this:"),
-            _(content().problems[label].signs),
-        ),
-        buttons=[[button("🔕 " + _("Stop these messages"), "set", "alerts", 0)]],
     )

@@ -12,6 +12,7 @@ SWITCHES = {
     "digest": N_("Weekly summary"),
     "follow_ups": N_("Ask me later how it went"),
     "alerts": N_("Warnings of problems nearby"),
+    "announcements": N_("Messages from your adviser"),
     "training": N_("Use my pictures for training"),
 }
 
@@ -51,11 +52,18 @@ def flip(turn: Turn, switch: str, on: bool) -> None:
     turn.rewrite(_settings(turn))
 
 
+@on_tap("mute", "private")
+def mute(turn: Turn, switch: str) -> None:
+    """From under a message, which stays to be read."""
+    turn.tapped = None
+    flip(turn, switch, on=False)
+
+
 def _settings(turn: Turn) -> Message:
     rows = []
     for switch, words in SWITCHES.items():
         on = getattr(turn.farmer, switch)
-        if switch != "alerts" or turn.context.has_experts:
+        if switch not in ("alerts", "announcements") or turn.context.has_experts:
             rows.append([button(f"{'✅' if on else '⬜'} {_(words)}", "set", switch, int(not on))])
     located = any(x.latitude is not None for x in fields.of_farmer(turn.db, turn.farmer.id))
     hint = _("Warnings need a field with a location. Add one with /field.")
