@@ -64,6 +64,12 @@ def test_it_never_concludes_by_elimination(evidence, data):
     assert converse("", evidence, farmer).end.conclusion is None
 
 
+def test_ruling_out_the_only_rival_is_not_enough():
+    evidence = Evidence({"leaf_blast": 0.7, "neck_blast": 0.3}, 0.99)
+    state = consult(evidence, {"neck": "none", "part": "leaves"})
+    assert (state.candidates, state.conclusion) == (["leaf_blast"], None)
+
+
 @given(st.floats(0.6, 1), st.booleans(), st.data())
 def test_obvious_blast_never_ends_healthy(confidence, sure, data):
     evidence = photo("leaf_blast", confidence, diagnosed=sure)
@@ -110,7 +116,7 @@ def test_a_slip_is_seldom_fatal():
 
 
 def test_a_sign_that_look_alikes_share_does_not_settle_between_them():
-    evidence = Evidence({"hispa": 0.9, "leaf_folder": 0.1}, 0.9)
+    evidence = Evidence({"hispa": 0.93, "leaf_folder": 0.07}, 0.99)
     assert consult(evidence, {"leaf_eaten": "scraped"}).conclusion is None
     assert truthful("leaf_folder", evidence).right
 
