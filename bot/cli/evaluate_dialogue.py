@@ -53,5 +53,5 @@ def evaluate_dialogue(
     ]
     write_report(out / "dialogue", "The key", figures, sections)
     for name, *cells in table(trials):
-        print(f"{name:<28}", *(f"{cell:>10}" for cell in cells))
+        print(f"{name:<32}", *(f"{cell:>10}" for cell in cells))
     print(f"{caveat}\nWrote {out / 'dialogue'}.html and .json.")

@@ -37,6 +37,10 @@ class Content(Entry, frozen=True):
     def in_group(self, group: str) -> list[str]:
         return [label for label, problem in self.problems.items() if problem.group == group]
 
+    def mistaken_for(self, label: str) -> list[str]:
+        """The problems that a photo model takes for this label."""
+        return [name for name, problem in self.problems.items() if label in problem.looks_like]
+
     def table(self) -> Table:
         """For each problem and `healthy`, and each question, the chance of each option."""
         return self._table

@@ -127,6 +127,7 @@ def test_a_sign_that_look_alikes_share_does_not_settle_between_them():
         ("bacterial_leaf_blight", "potassium_shortage"),
         ("brown_spot", "zinc_shortage"),
         ("sheath_blight", "sheath_rot"),
+        ("brown_spot", "iron_toxicity"),
         ("tungro", "nitrogen_shortage"),
     ],
 )
@@ -141,7 +142,7 @@ def test_the_second_question_overturns_a_diagnosis_or_leaves_it(label, look_alik
 
 def test_no_second_question_is_offered_where_nothing_looks_alike():
     assert second_question("healthy", diagnosed("healthy")) is None
-    assert second_question("false_smut", diagnosed("false_smut")) is None
+    assert second_question("bacterial_leaf_streak", diagnosed("bacterial_leaf_streak")) is None
 
 
 def test_dark_wet_spots_make_blast_acute():

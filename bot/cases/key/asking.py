@@ -52,8 +52,6 @@ def second_question(label: str, evidence: Evidence) -> str | None:
     problems = content().problems
     if label not in problems:
         return None
-    has_look_alike = any(
-        label in other.looks_like and fits_stage(name, evidence.days_since_planting)
-        for name, other in problems.items()
-    )
+    days = evidence.days_since_planting
+    has_look_alike = any(fits_stage(other, days) for other in content().mistaken_for(label))
     return problems[label].second_question if has_look_alike or problems[label].acute else None

@@ -73,7 +73,11 @@ def _standing_diagnosis(evidence: Evidence, answers: Answers) -> str | None:
 
 
 def _contradicts(label: str, question: str, option: str) -> bool:
-    table = content().table()
-    if option == UNKNOWN or label not in table or (question, option) in content().signs_of(label):
+    """Whether the answer is unlike this label, or more like one of its look-alikes."""
+    known = content()
+    if option == UNKNOWN or label not in known.table() or _is_usual(label, question, option):
         return False
-    return table[label][question][option] < max(table[label][question].values()) / 3
+    if (question, option) in known.signs_of(label):
+        return any(_is_usual(other, question, option) for other in known.mistaken_for(label))
+    chances = known.table()[label][question]
+    return chances[option] < max(chances.values()) / 3

@@ -3,11 +3,13 @@
 import math
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from bot.cases.key.evidence import Evidence
 from bot.cases.key.simulation import Farmer, converse, simulated_farmer, varying_farmer
 from bot.content.loader import content
+from inference.labels import HEALTHY
 from inference.pipelines.album import is_usable
 from inference.result import PhotoResult
 
@@ -47,10 +49,11 @@ def run_trials(photos: Sequence[Case], slips: float, dialogues: int) -> dict[str
         "photos, signs that vary": trial(photos, varying_farmer),
         "no photo": trial([(label, Evidence()) for label in content().table()]),
     }
-    seen = [evidence for _, evidence in photos if evidence.scores]
-    for name, alike in (("lacking, look-alike photo", True), ("lacking, any photo", False)):
-        if cases := _misleading(seen, alike, dialogues, rng):
-            trials[name] = trial(cases, second=True)
+    for verdict, diagnosed in (("unsure", False), ("diagnosed", True)):
+        seen = [x for _, x in photos if x.scores and x.diagnosed == diagnosed]
+        for kind, alike in (("look-alike", True), ("any photo", False)):
+            if cases := _misleading(seen, alike, dialogues, rng):
+                trials[f"lacking, {kind}, {verdict}"] = trial(cases, second=True)
     return trials
 
 
@@ -65,4 +68,12 @@ def _misleading(
         and (pool := [x for x in photos if not alike or x.likeliest in problem.looks_like])
     }
     each = math.ceil(count / max(1, len(pools)))
-    return [(label, x) for label, pool in pools.items() for x in rng.choices(pool, k=each)]
+    return [
+        (label, _doubted(x)) for label, pool in pools.items() for x in rng.choices(pool, k=each)
+    ]
+
+
+def _doubted(evidence: Evidence) -> Evidence:
+    """Told that a sick crop is healthy, the farmer taps "I do see a problem"."""
+    called_healthy = evidence.diagnosed and evidence.likeliest == HEALTHY
+    return replace(evidence, rejected=frozenset([HEALTHY])) if called_healthy else evidence
