@@ -128,6 +128,7 @@ def test_a_sign_that_look_alikes_share_does_not_settle_between_them():
         ("brown_spot", "zinc_shortage"),
         ("sheath_blight", "sheath_rot"),
         ("brown_spot", "iron_toxicity"),
+        ("hispa", "water_weevil"),
         ("tungro", "nitrogen_shortage"),
     ],
 )

@@ -80,4 +80,4 @@ def _contradicts(label: str, question: str, option: str) -> bool:
     if (question, option) in known.signs_of(label):
         return any(_is_usual(other, question, option) for other in known.mistaken_for(label))
     chances = known.table()[label][question]
-    return chances[option] < max(chances.values()) / 3
+    return chances[option] < max(chances.values()) / 2
