@@ -57,6 +57,21 @@ def _carry_joined_accounts(present: Database, restored: Database) -> None:
             farmers.update(restored, farmer.id, training=farmer.training)
 
 
+def _carry_broadcasts(present: Database, restored: Database) -> None:
+    """Nobody gets one twice, and a draft that has been sent cannot be sent again."""
+    waiting = set(present.execute("SELECT broadcast_id, farmer_id FROM broadcast_queue"))
+    for row in present.query("SELECT * FROM broadcasts WHERE sent IS NOT NULL"):
+        same = "id = :id AND created = :created"
+        restored.execute(
+            f"UPDATE broadcasts SET sent = :sent, readers = :readers WHERE {same}", row
+        )
+        sql = "SELECT id, farmer_id FROM broadcast_queue JOIN broadcasts ON id = broadcast_id"
+        done = set(restored.execute(f"{sql} WHERE {same}", row)) - waiting
+        restored.conn.executemany(
+            "DELETE FROM broadcast_queue WHERE broadcast_id = ? AND farmer_id = ?", done
+        )
+
+
 def _carry_sequences(present: Database, restored: Database) -> None:
     """No id that a sent button holds is given out again."""
     known = _sequences(restored)
@@ -77,6 +92,7 @@ STEPS = (
     _carry_farmers,
     _carry_joined_accounts,
     staff.carry_over,
+    _carry_broadcasts,
     _carry_sequences,
 )
 """Each takes the present database and the restored one, and can safely be done twice."""

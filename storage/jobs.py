@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from storage import database, farmers
 from storage.farmers import Farmer
 
-Task = Literal["scan", "boxes", "export", "table", "metrics", "overview"]
+Task = Literal["scan", "boxes", "voice", "export", "table", "metrics", "overview"]
 
 
 @dataclass(frozen=True)

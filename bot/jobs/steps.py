@@ -16,7 +16,7 @@ from bot.jobs.service import Service
 from inference import outputs
 from inference.errors import MediaError
 from inference.result import ClipResult, PhotoResult
-from storage import erasures, farmers, jobs, scans
+from storage import case_messages, erasures, farmers, jobs, scans
 from storage.database import connect
 from storage.jobs import Job
 from storage.media import Media
@@ -30,6 +30,16 @@ def store_scan(context: Context, job: Job, stem: str, result: PhotoResult | Clip
     else:  # The farmer or the case was erased while the file was being scanned.
         erasures.add(context.db, stem)
         jobs.finish(context.db, job.id, "This scan was erased.")
+
+
+def store_voice(context: Context, job: Job, stem: str, seconds: float) -> None:
+    if not case_messages.store_voice(context.db, job.id, stem, seconds):
+        erasures.add(context.db, stem)
+    jobs.finish(context.db, job.id)
+
+
+def drop_refused_voice(context: Context, job: Job) -> None:
+    case_messages.drop_unstored_voice(context.db, job.id)
 
 
 def finish(

@@ -67,6 +67,7 @@ class Worker:
 
     async def run(self) -> None:
         store, newest = self._service.store, 0
+        ways = {"scan": self._scan, "boxes": self._draw_boxes, "voice": self._keep_voice}
         self.tasks.start(self._answer_open_cases(None))
         while True:
             change = store.next_change()
@@ -74,16 +75,14 @@ class Worker:
                 newest = job.id
                 # A Telegram job waits until the token is set again.
                 if channel := self._channels.get(farmer.channel):
-                    kinds = {"scan": self._scan, "boxes": self._draw_boxes}
                     with speaking(farmer.language):  # The task keeps the language.
-                        self.tasks.start(kinds.get(job.task, self._write_document)(job, channel))
+                        self.tasks.start(ways.get(job.task, self._write_document)(job, channel))
             await change.wait()
 
     async def _scan(self, job: Job, channel: Channel) -> None:
         """The way of a photo or a clip: fetch, scan, store, answer."""
         service, path = self._service, channel.file_of(job)
-        service.eraser.uploads[job.id] = path
-        async with self._working_on(job, channel) as stem:
+        async with self._holding(job, path), self._working_on(job, channel) as stem:
             target = service.media.path(stem)
             async for attempt in service.attempts():
                 with attempt:
@@ -95,9 +94,21 @@ class Worker:
                     await asyncio.to_thread(flush, *outputs.written(target).values(), target.parent)
             await service.commit(steps.store_scan, job, stem, result)
             self._count(job, result)
-        path.unlink(missing_ok=True)
-        del service.eraser.uploads[job.id]
         await self._answer_open_cases(job.farmer_id)
+
+    async def _keep_voice(self, job: Job, channel: Channel) -> None:
+        service, path = self._service, channel.file_of(job)
+        async with self._holding(job, path), self._working_on(job, channel) as stem:
+            target = service.media.path(stem)
+            async for attempt in service.attempts():
+                with attempt:
+                    await channel.fetch(job)
+                    seconds = await self._executors.convert_voice(
+                        job.id, job.farmer_id, path, target
+                    )
+                    await asyncio.to_thread(flush, *service.media.files(stem), target.parent)
+            await service.commit(steps.store_voice, job, stem, seconds)
+        await service.commit(steps.drop_refused_voice, job)
 
     async def _draw_boxes(self, job: Job, channel: Channel) -> None:
         service = self._service
@@ -126,6 +137,14 @@ class Worker:
                     async with self._writing:
                         messages = await asyncio.to_thread(steps.write_document, service, job)
             await service.commit(steps.finish, job, stem, messages)
+
+    @asynccontextmanager
+    async def _holding(self, job: Job, path: Path) -> AsyncIterator[None]:
+        """The file as it was sent goes when its job ends or is erased, but outlasts a shutdown."""
+        self._service.eraser.uploads[job.id] = path
+        yield
+        path.unlink(missing_ok=True)
+        del self._service.eraser.uploads[job.id]
 
     @asynccontextmanager
     async def _working_on(self, job: Job, channel: Channel) -> AsyncIterator[str]:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from bot.config.settings import Settings
 from bot.retraining import examples
-from storage import scans
+from storage import case_messages, scans
 from storage.database import connect
 from storage.media import Media
 
@@ -20,7 +20,8 @@ def trim_media(settings: Settings) -> None:
     assert settings.media_gb
     media = Media(settings.data)
     with closing(connect(settings.database)) as db:
-        wanted, awaited = examples.files_in_use(db, media), scans.awaited_stems(db)
+        wanted = examples.files_in_use(db, media)
+        awaited = scans.awaited_stems(db) | case_messages.awaited_stems(db)
     stored = media.by_stem()
     excess = sum(x.bytes for files in stored.values() for x in files) - settings.media_gb * 10**9
     for stem, files in sorted(stored.items(), key=lambda item: max(x.written for x in item[1])):

@@ -4,11 +4,12 @@ import asyncio
 import time
 from functools import partial
 
+from bot.chat import replies
 from bot.chat.handlers import follow_ups
 from bot.chat.handlers.reports import send_digest, send_metrics
 from bot.content.names import NO_PROBLEM
 from bot.content.overrides import Follower
-from bot.jobs import retraining
+from bot.jobs import broadcasting, retraining
 from bot.jobs.service import Service
 from bot.server.retention import trim_media
 from bot.server.timers import every, on_crontab
@@ -25,6 +26,8 @@ async def run_chores(service: Service, content: Follower) -> None:
         on_crontab(service, "retrain", settings.retrain_cron, retrain, at_once=relearn),
         every(10, partial(asyncio.to_thread, content.refresh)),
         every(10 * 60, partial(service.commit, follow_ups.ask_those_due)),
+        every(10 * 60, partial(service.commit, replies.drop_loose)),
+        every(broadcasting.PAUSE_SECONDS, partial(broadcasting.post_next_batch, service)),
         every(30 * 60, partial(free_disk, service)),
     )
 

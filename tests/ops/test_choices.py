@@ -6,7 +6,7 @@ import pytest
 
 from bot.config.settings import Settings
 from bot.server.restoring import finish_restore
-from storage import accounts, backups, database, erasures, farmers, fields, staff, state
+from storage import accounts, backups, broadcasts, database, erasures, farmers, fields, staff, state
 from storage.database import connect
 from tests.support.models import promote
 from tests.support.processes import query
@@ -149,3 +149,17 @@ def test_joined_accounts_stay_joined_so_that_forget_reaches_both(bot):
         assert (farmer.id, farmer.training, len(fields.of_farmer(db, 1))) == (1, True, 1)
         farmers.erase(db, 1)
     assert query(bot.data, "SELECT account FROM farmers") == [("102",)]
+
+
+def test_no_broadcast_goes_out_twice(bot):
+    with bot.open() as db:
+        begun, draft = (broadcasts.add(db, text, None) for text in ("begun", "draft"))
+        with database.transaction(db):
+            broadcasts.enqueue(db, begun, [1, 2])
+    backup = bot.back_up()
+    with bot.open() as db, database.transaction(db):
+        broadcasts.dequeue(db, 1)
+        broadcasts.enqueue(db, draft, [])
+    bot.restore(backup)
+    assert query(bot.data, "SELECT * FROM broadcast_queue") == [(begun, 2)]
+    assert query(bot.data, "SELECT id FROM broadcasts WHERE sent IS NULL") == []

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+import wave
 from contextlib import suppress
 
 import pytest
@@ -85,6 +86,17 @@ async def test_a_photo_in_the_clips_queue_is_still_scanned(executors, tmp_path):
     (still := tmp_path / "a.gif").write_bytes(toys.encoded(toys.leaf("healthy", 1)[0], "GIF"))
     assert likely_kind(still) == "clip"
     assert (await executors.scan(1, 1, still, tmp_path / "out", {})).kind == "photo"
+
+
+async def test_a_voice_note_is_decoded_outside_the_servers_process(executors, tmp_path):
+    with wave.open(str(note := tmp_path / "note"), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(32000))
+    assert await executors.convert_voice(1, 1, note, tmp_path / "out") == pytest.approx(2)
+    assert (tmp_path / "out.mp3").stat().st_size
+    note.write_bytes(b"no sound")
+    with pytest.raises(MediaError):
+        await executors.convert_voice(2, 1, note, tmp_path / "other")
 
 
 @needs_shared

@@ -18,9 +18,12 @@ from bot.config.settings import Settings
 from bot.jobs.executors.requests import ScanRequest
 from inference import outputs
 from inference.files import replacing
+from inference.media import voice
 from inference.result import Kind
 
 TASK = "paddyscan.scan"
+ENDINGS = (*outputs.ENDINGS, voice.ENDING)
+"""Of the files that a request may write."""
 ALIVE_SECONDS = 6
 """A worker with no heartbeat for this long counts as dead."""
 KEPT_SECONDS = 3600
@@ -43,7 +46,7 @@ class Ticket(BaseModel, frozen=True):
 
     @property
     def file_keys(self) -> list[str]:
-        return [self.key(part) for part in ("input", *outputs.ENDINGS)]
+        return [self.key(part) for part in ("input", *ENDINGS)]
 
 
 class FileLost(RedisError):

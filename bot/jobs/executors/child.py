@@ -16,8 +16,10 @@ from typing import TYPE_CHECKING
 from bot.config.logs import start_logging
 from bot.config.settings import Settings
 from bot.jobs.executors.requests import ScanOutcome, ScanRequest
+from inference import outputs
 from inference.errors import MediaError
 from inference.files import is_disk_full
+from inference.media import voice
 from inference.media.kinds import kind_of
 from inference.models.registry import ModelPaths
 from inference.result import Kind
@@ -89,6 +91,8 @@ def _scan(task: Task, models: "Models") -> ScanOutcome:
     from inference.pipelines.photo import answer_photo, draw_boxes
 
     request, path, stem = task.request, task.path, task.stem
+    if request.task == "voice":
+        return ScanOutcome(seconds=voice.convert(path, outputs.named(stem, voice.ENDING)))
     if request.task == "boxes":
         return ScanOutcome(marks=draw_boxes(models, path, stem, request.labels, request.words))
     if kind_of(path) == "photo":

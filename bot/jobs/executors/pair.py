@@ -50,6 +50,11 @@ class Executors:
         request = ScanRequest(task="boxes", words=dict(words), labels=tuple(labels))
         return _checked(await self.photos.run(job_id, farmer_id, request, path, stem)).marks
 
+    async def convert_voice(self, job_id: int, farmer_id: int, path: Path, stem: Path) -> float:
+        """Returns the note's length. It needs no model, but it does need a decoder."""
+        request = ScanRequest(task="voice")
+        return _checked(await self.photos.run(job_id, farmer_id, request, path, stem)).seconds
+
     async def stop(self) -> None:
         await asyncio.gather(self.photos.stop(), self.clips.stop())
 

@@ -14,7 +14,15 @@ from taskiq.kicker import AsyncKicker
 from tenacity import before_sleep_log, retry, retry_if_exception_type, wait_exponential
 
 from bot.config.settings import Settings
-from bot.jobs.executors.broker import TASK, Broker, RedisError, Ticket, model_key, workers_key
+from bot.jobs.executors.broker import (
+    ENDINGS,
+    TASK,
+    Broker,
+    RedisError,
+    Ticket,
+    model_key,
+    workers_key,
+)
 from bot.jobs.executors.requests import ScanOutcome, ScanRequest
 from inference import outputs
 from inference.models.registry import ModelPaths, version_of
@@ -81,7 +89,7 @@ class RemoteExecutor:
         )
         try:
             reply = await self._reply(job_id, ticket, path, models)
-            for ending in reply.endings.intersection(outputs.ENDINGS):
+            for ending in reply.endings.intersection(ENDINGS):
                 await self._broker.get(ticket.key(ending), outputs.named(stem, ending))
             return reply.outcome
         finally:

@@ -13,6 +13,7 @@ from taskiq.receiver import Receiver
 from bot.config.settings import Settings
 from bot.jobs.executors.broker import (
     ALIVE_SECONDS,
+    ENDINGS,
     TASK,
     Broker,
     RedisError,
@@ -98,7 +99,7 @@ class RemoteWorker:
         outcome = await self._executor.run(number, 0, ticket.request, path, stem, models)
         if outcome.fault == "disk_full":  # With no reply, the request goes to another worker.
             raise OSError("This worker's temporary folder is full.")
-        files = outputs.written(stem)
+        files = {x: file for x in ENDINGS if (file := outputs.named(stem, x)).exists()}
         for ending, file in files.items():
             await self._broker.put(ticket.key(ending), file)
         return Reply(outcome=outcome, endings=frozenset(files))

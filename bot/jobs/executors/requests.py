@@ -10,8 +10,8 @@ from inference.result import ScanResult
 
 
 class ScanRequest(BaseModel, frozen=True):
-    task: Literal["scan", "boxes"]
-    words: dict[str, str]
+    task: Literal["scan", "boxes", "voice"]
+    words: dict[str, str] = {}
     """What is written on pictures, in the farmer's language."""
     labels: tuple[str, ...] = ()
     """For `boxes`: the labels to mark."""
@@ -21,6 +21,8 @@ class ScanOutcome(BaseModel, frozen=True):
     result: ScanResult | None = None
     marks: int = 0
     """For `boxes`: how many were drawn."""
+    seconds: float = 0
+    """For `voice`: the length of the note."""
     refusal: tuple[str, dict[str, int | str]] | None = None
     """A MediaError's sentence and values."""
     fault: Literal["disk_full", "bug"] | None = None
