@@ -2,9 +2,9 @@
 
     python -m benchmarks.reviewing DATA SPLIT CACHE SOURCE...
 
-The reviewer reads the console's real pages and sends their forms. Each source is run with the
-shipped model's scores, and again with every label given the same score. The signatures come from
-a backbone that saw no label of ours, so the second run stands for a model that is useless there.
+The reviewer reads the console's real pages and sends their forms. The shipped model has trained
+on every source, so each is also run with half the photos' scores swapped among them, which leaves
+it as often right as a model that never saw the source, and again with no scores at all.
 Each photo is scanned once, and its result kept in the folder CACHE.
 """
 
@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from html.parser import HTMLParser
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -75,13 +76,17 @@ class Reviewer:
             members[group].append(seen)
         form = [(name, x) for name in ("shown", "groups") for x in page.values[name]]
         for group, photos in members.items():
-            ticked, *others = page.values[f"label{group}"]
+            ticked, *others = page.values[f"group{group}"]
             costs = dict.fromkeys(others, 1) | {ticked: 0}
             counts = Counter(map(self._label_of, photos))
             label = max(counts, key=lambda x: counts[x] - costs.get(x, FROM_LIST))
             self.clicks += costs.get(label, FROM_LIST) + len(photos) - counts[label]
-            form += [("kept", x) for x in photos if self._label_of(x) == label]
-            form.append((f"label{group}", label))
+            form.append((f"group{group}", label))
+            for seen in photos:
+                if (own := self._label_of(seen)) == label:
+                    form.append(("kept", seen))
+                elif own in page.values[f"photo{seen}"]:
+                    form += [("kept", seen), (f"photo{seen}", own)]
         return await self._send(page, "/admin/groups", form)
 
     async def _judge(self, page: Page) -> Page:
@@ -137,30 +142,41 @@ def scanned(data: Path, source: str, split: str, cache: Path) -> Scanned:
         models = Models(Settings(data=cache).registry.live_paths(), "cpu", large_models=False)
         samples = (x for x in read_dataset(data) if (x.source, x.split) == (source, split))
         cache.mkdir(parents=True, exist_ok=True)
-        kept.write_bytes(_SCANNED.dump_json([(x.label, scan_photo(models, x.path)) for x in samples]))
+        kept.write_bytes(
+            _SCANNED.dump_json([(x.label, scan_photo(models, x.path)) for x in samples])
+        )
     return _SCANNED.validate_json(kept.read_bytes())
 
 
-def without_scores(result: PhotoResult) -> PhotoResult:
-    scores = dict.fromkeys(sorted(result.scores), 1 / len(result.scores))
-    label, confidence = next(iter(scores.items()))
-    opinion = {"verdict": "unsure", "label": label, "confidence": confidence, "scores": scores}
-    return result.model_copy(update=opinion)
+def half_swapped(photos: Scanned) -> Scanned:
+    order = np.random.default_rng(0).permutation(len(photos)).tolist()
+    donors = dict(pairwise(order[: len(order) // 2]))
+    return [
+        (label, photos[donors.get(n, n)][1].model_copy(update={"signature": result.signature}))
+        for n, (label, result) in enumerate(photos)
+    ]
+
+
+def without_scores(photos: Scanned) -> Scanned:
+    labels = sorted(photos[0][1].scores)
+    scores = dict.fromkeys(labels, chance := 1 / len(labels))
+    opinion = {"verdict": "unsure", "label": labels[0], "confidence": chance, "scores": scores}
+    return [(label, result.model_copy(update=opinion)) for label, result in photos]
 
 
 async def main(data: Path, split: str, cache: Path, sources: list[str]) -> None:
-    print("| source | photos | the model's guesses right | clicks and keys | verdicts right |")
-    print("| --- " * 5 + "|")
+    print("| source | photos | scores | the model is right | clicks and keys | verdicts right |")
+    print("| --- " * 6 + "|")
     for source in sources:
-        known = scanned(data, source, split, cache)
-        for photos in (known, [(label, without_scores(x)) for label, x in known]):
+        own = scanned(data, source, split, cache)
+        variants = {"its own": own, "half swapped": half_swapped(own), "none": without_scores(own)}
+        for name, photos in variants.items():
             orders = (np.random.default_rng(x).permutation(len(photos)) for x in range(RUNS))
             runs = [await review([photos[x] for x in order[:PHOTOS]]) for order in orders]
             clicks, right = zip(*runs, strict=True)
             guessed = statistics.mean(label == x.label for label, x in photos)
             print(
-                f"| {source} | {min(PHOTOS, len(photos))}"
-                f" | {f'{guessed:.0%}' if photos is known else 'no scores'}"
+                f"| {source} | {min(PHOTOS, len(photos))} | {name} | {guessed:.0%}"
                 f" | {statistics.median(clicks)} ({min(clicks)}–{max(clicks)}) | {min(right):.0%} |"
             )
 

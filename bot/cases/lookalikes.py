@@ -1,8 +1,8 @@
 """Sorts unreviewed photos into groups that probably share a label, a screenful at a time.
 
-At first the groups are tight knots of photos that are unlike any reviewed one, so that every kind
-is met early. Then they are the photos whose label the reviews so far make surest. The labels come
-from kernel ridge regression on the signatures, which corrects the model's own scores.
+Some groups are tight clusters of photos unlike any reviewed one, so that every kind is met early.
+The others hold the photos whose label the reviews so far make surest. The labels come from kernel
+ridge regression on the signatures, which corrects the model's own scores.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,15 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float64]
-SCREENFUL = 24
+SCREENFUL, CLUSTER = 25, 5
 FEWEST_EXAMPLES = 40
-"""With fewer reviewed photos than this, groups go by looks alone."""
-KNOT = 5
+"""With fewer reviewed photos than this, every group is a cluster."""
+LATER_CLUSTERS = 2
 REACH = 0.7
 """How slowly a reviewed photo's say fades as another looks less like it."""
 RIDGE = 0.1
-MODEL_SAY = 0.5
-"""In a new region the model is right about half the time."""
+MODEL_SAY = 0.35
+"""In a new region the model is right less than half the time."""
+LOCAL_SAY = 0.15
+"""Added for a label that an expert has given here."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Photo:
 class Group:
     labels: list[str]
     """Likeliest first."""
-    case_ids: list[int]
+    photos: dict[int, list[str]]
+    """Each case's id, with the order of labels for it alone."""
 
 
 def next_groups(waiting: Sequence[Photo], reviewed: Sequence[Photo]) -> list[Group]:
@@ -47,14 +50,17 @@ def next_groups(waiting: Sequence[Photo], reviewed: Sequence[Photo]) -> list[Gro
     likeness = _likeness(photos)
     labels = sorted({x for photo in photos for x in (*photo.scores, photo.label) if x})
     scores = _scores(photos, count, labels, likeness)
-    explores = len(reviewed) < FEWEST_EXAMPLES and count > SCREENFUL
-    groups = _knots(likeness, count) if explores else _surest(scores)
+    unfamiliar = SCREENFUL // CLUSTER if len(reviewed) < FEWEST_EXAMPLES else LATER_CLUSTERS
+    clusters = _clusters(likeness, count, unfamiliar if count > SCREENFUL else 0)
+    others = [x for x in range(count) if not any(x in cluster for cluster in clusters)]
+    surest = _surest(scores, others, SCREENFUL - CLUSTER * len(clusters))
+
+    def ranked(rows: list[int]) -> list[str]:
+        return [labels[x] for x in np.argsort(-scores[rows].mean(0), kind="stable")]
+
     return [
-        Group(
-            [labels[x] for x in np.argsort(-scores[members].mean(0), kind="stable")],
-            [waiting[x].case_id for x in members],
-        )
-        for members in groups
+        Group(ranked(rows), {waiting[row].case_id: ranked([row]) for row in rows})
+        for rows in (*surest, *clusters)
     ]
 
 
@@ -70,27 +76,28 @@ def _scores(photos: Sequence[Photo], count: int, labels: list[str], likeness: Ma
     truth = np.array([[x.label == label for label in labels] for x in photos])
     known = likeness[count:, count:] + RIDGE * np.eye(len(photos) - count)
     corrections = np.linalg.solve(known, (truth - prior)[count:])
-    scores = prior[:count] + likeness[:count, count:] @ corrections
+    scores = prior[:count] + likeness[:count, count:] @ corrections + LOCAL_SAY * truth.any(0)
     ruled_out = [[label in x.ruled_out for label in labels] for x in photos[:count]]
     return np.where(ruled_out, -1.0, scores)
 
 
-def _surest(scores: Matrix) -> list[list[int]]:
+def _surest(scores: Matrix, rows: list[int], most: int) -> list[list[int]]:
+    """The photos whose likeliest label leads the next by most, by that label."""
     ranked = np.sort(np.pad(scores, ((0, 0), (1, 0)), constant_values=-1), 1)
     groups: dict[int, list[int]] = {}
-    for photo in np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")[:SCREENFUL].tolist():
-        groups.setdefault(int(scores[photo].argmax()), []).append(photo)
+    for row in sorted(rows, key=lambda x: ranked[x, -2] - ranked[x, -1])[:most]:
+        groups.setdefault(int(scores[row].argmax()), []).append(row)
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def _knots(likeness: Matrix, count: int) -> list[list[int]]:
+def _clusters(likeness: Matrix, count: int, wanted: int) -> list[list[int]]:
     """Each is around the photo that is most like its neighbours and least like any yet met."""
-    left, knots = np.arange(count), list[list[int]]()
+    left, clusters = np.arange(count), []
     met = likeness[:count, count:].max(1, initial=0)
-    while len(left) >= KNOT and len(knots) * KNOT < SCREENFUL:
+    for _ in range(wanted):
         near = likeness[np.ix_(left, left)]
-        centre = (np.sort(near, 1)[:, -KNOT:-1].mean(1) - met[left]).argmax()
-        knot = left[np.argsort(-near[centre], kind="stable")[:KNOT]]
-        knots.append(knot.tolist())
-        left, met = np.setdiff1d(left, knot), np.maximum(met, likeness[:count, knot].max(1))
-    return knots
+        centre = (np.sort(near, 1)[:, -CLUSTER:-1].mean(1) - met[left]).argmax()
+        rows = left[np.argsort(-near[centre], kind="stable")[:CLUSTER]]
+        clusters.append(rows.tolist())
+        left, met = np.setdiff1d(left, rows), np.maximum(met, likeness[:count, rows].max(1))
+    return clusters

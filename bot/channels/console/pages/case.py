@@ -1,5 +1,6 @@
 """One case: all that the farmer sent, and the expert's verdict."""
 
+from collections import Counter
 from typing import Any
 
 from aiohttp import web
@@ -17,7 +18,7 @@ from bot.chat.cards.label_menu import likeliest
 from bot.content.loader import content
 from bot.content.names import name_of
 from inference import outputs
-from storage import case_lists, farmers, fields, reviews, scans, staff
+from storage import activity, case_lists, farmers, fields, reviews, scans, staff
 from storage.media import Media
 
 QUICK_LABELS = 9
@@ -40,7 +41,7 @@ async def show(visit: Visit) -> web.Response:
             raise web.HTTPNotFound
         # The model's answer must not sway the verdicts by which it is measured.
         blind = reviews.is_sampled(db, case.id) and not case.state.verdict
-        quick = list(dict.fromkeys([*case.state.findings, *likeliest(case.state)]))[:QUICK_LABELS]
+        quick = _quick_labels(db, case)
         return {
             "case": case,
             "seen": judging.seen(case),
@@ -78,6 +79,14 @@ async def undo(visit: Visit) -> web.Response:
     undone = await visit.service.transact(judging.undo, form.judged, visit.member.id)
     notice = "The verdict is undone." if undone else "Nothing was undone: the case has changed."
     return redirect(filters.url(f"/cases/{visit.number('id')}"), notice)
+
+
+def _quick_labels(db: Database, case: Case) -> list[str]:
+    """The case's own likeliest, then those that experts give most often here."""
+    local = Counter(row["truth"] for row in activity.latest_reviewed(db, 300, sampled=False))
+    common = (x for x, _count in local.most_common() if x in actions.labels(case.state))
+    likely = likeliest(case.state)
+    return list(dict.fromkeys([*case.state.findings, *likely[:3], *common, *likely]))[:QUICK_LABELS]
 
 
 def _files(db: Database, media: Media, case: Case) -> list[dict[str, str | None]]:

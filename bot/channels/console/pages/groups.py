@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlite_utils import Database
 
 from bot.cases import log, lookalikes
-from bot.cases.lookalikes import Photo
+from bot.cases.lookalikes import Group, Photo
 from bot.channels.console import judging
 from bot.channels.console.filters import Filters, label_choices
 from bot.channels.console.judging import Seen, Undo
@@ -25,7 +25,8 @@ MOST_PHOTOS = 300
 """Of the waiting ones that would teach most, and again of the latest reviewed ones."""
 MOST_TAKEN_OUT = 2
 """A photo that has been taken out this often is left to be judged alone."""
-QUICK_LABELS = 7
+GROUP_LABELS, PHOTO_LABELS = 7, 4
+"""How many have a button."""
 routes = Routes("expert")
 
 
@@ -34,6 +35,8 @@ class Tile:
     case_id: int
     seen: Seen
     picture: str
+    labels: list[str]
+    """The likeliest for it alone, other than its group's."""
 
 
 class Screen(BaseModel):
@@ -51,7 +54,7 @@ async def show(visit: Visit) -> web.Response:
         "groups.html",
         filters=filters,
         groups=groups,
-        quick=QUICK_LABELS,
+        quick=GROUP_LABELS,
         labels=label_choices(*(label for labels, _tiles in groups for label in labels)),
     )
 
@@ -61,7 +64,7 @@ async def save(visit: Visit) -> web.Response:
     filters, screen = visit.query(Filters), await visit.form(Screen)
     sent = await visit.request.post()
     # A label from a group's full list comes after its ticked one, and so overrules it.
-    labels = {name.removeprefix("label"): str(value) for name, value in sent.items() if value}
+    labels = {name: str(value) for name, value in sent.items() if value}
     judged = await visit.service.transact(_label, screen, labels, visit.member.id)
     notice = f"Labelled {counted(len(judged), 'photo')}."
     if changed := len(screen.kept) - len(judged):
@@ -79,12 +82,12 @@ async def undo(visit: Visit) -> web.Response:
 def _label(context: Context, screen: Screen, labels: dict[str, str], expert_id: int) -> list[Seen]:
     judged = []
     for group, shown in zip(screen.groups, screen.shown, strict=False):
-        if group not in labels:
+        if not (label := labels.get(f"photo{shown}") or labels.get(f"group{group}")):
             raise InputError("Each group needs a label.")
         if shown in screen.kept:
-            judged.append(judging.judge(context, shown, labels[group], expert_id))
+            judged.append(judging.judge(context, shown, label, expert_id))
         elif case := judging.if_unchanged(context, shown):
-            reviews.rule_out(context.db, case.id, labels[group])
+            reviews.rule_out(context.db, case.id, label)
     return list(filter(None, judged))
 
 
@@ -105,13 +108,15 @@ def _groups(
         ours = {bases.get(x["model"], x["model"]) for x in waiting[:1]}
         return [_photo(x) for x in rows if bases.get(x["model"], x["model"]) in ours]
 
-    def tiles(case_ids: list[int]) -> list[Tile]:
-        cases = filter(None, (log.load(db, case_id) for case_id in case_ids))
-        return [Tile(x.id, judging.seen(x), pictures[x.id]) for x in cases]
+    def tile(case_id: int, group: Group) -> Tile:
+        case = log.load(db, case_id)
+        assert case
+        others = [label for label in group.photos[case_id] if label != group.labels[0]]
+        return Tile(case_id, judging.seen(case), pictures[case_id], others[:PHOTO_LABELS])
 
     reviewed = [row for row in _rows(db, Selection("reviewed")) if row["expert_label"]]
     groups = lookalikes.next_groups(comparable(waiting), comparable(reviewed))
-    return [(group.labels, tiles(group.case_ids)) for group in groups]
+    return [(group.labels, [tile(x, group) for x in group.photos]) for group in groups]
 
 
 def _rows(db: Database, selection: Selection) -> list[dict[str, Any]]:

@@ -44,11 +44,19 @@ document.addEventListener("click", (event) => {
   }
 });
 
-// A group has one label: from its buttons, or from its list.
+// A group has one label, from its buttons or its list. A photo in it may have one of its own.
 document.addEventListener("change", ({ target }) => {
+  const tile = target.closest(".tile");
   const chips = target.closest(".chips");
-  if (!chips) return;
-  const radios = [...chips.querySelectorAll("input")];
-  if (radios.includes(target)) chips.querySelector("select").value = "";
-  else for (const radio of radios) radio.checked = !target.value && radio.defaultChecked;
+  if (tile) {
+    for (const box of tile.querySelectorAll("[type=checkbox]")) {
+      if (box !== target) box.checked = box.name === "kept";
+    }
+  } else if (chips && target.type === "radio") {
+    chips.querySelector("select").value = "";
+  } else if (chips) {
+    for (const radio of chips.querySelectorAll("input")) {
+      radio.checked = !target.value && radio.defaultChecked;
+    }
+  }
 });
