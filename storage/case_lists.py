@@ -72,7 +72,9 @@ def summaries(db: Database, case_ids: Sequence[int]) -> Rows:
 def single_photos(db: Database, case_ids: Sequence[int]) -> Rows:
     """Those of the cases that are one photo, in the order given, with what the model saw."""
     sql = """
-        SELECT scans.case_id, stem, model, result, ruled_out, asked, (
+        SELECT scans.case_id, stem, model, result, ruled_out, asked OR EXISTS (
+            SELECT 1 FROM case_messages WHERE case_id = scans.case_id AND kind = 'question'
+        ) AS asked, (
             SELECT label FROM findings WHERE case_id = scans.case_id AND basis = 'expert'
         ) AS expert_label
         FROM json_each(?) AS given CROSS JOIN scans ON scans.case_id = given.value
@@ -85,10 +87,10 @@ def single_photos(db: Database, case_ids: Sequence[int]) -> Rows:
     return [row | {"result": json.loads(row["result"])} for row in rows]
 
 
-def experts_events(db: Database, case_id: int) -> Rows:
-    """What experts did to a case, oldest first. 0.3.0 recorded no author."""
+def verdicts(db: Database, case_id: int) -> Rows:
+    """Given and withdrawn, oldest first. 0.3.0 recorded no author."""
     sql = (
-        "SELECT action, subject, detail, author_id, created FROM events"
-        " WHERE case_id = ? AND action IN ('review', 'unreview', 'note') ORDER BY id"
+        "SELECT action, subject, author_id, created FROM events"
+        " WHERE case_id = ? AND action IN ('review', 'unreview') ORDER BY id"
     )
     return list(db.query(sql, [case_id]))

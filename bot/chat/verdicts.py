@@ -8,14 +8,17 @@ from bot.chat.context import Context
 from bot.chat.own_case import record
 from bot.chat.turn import Turn
 from bot.content.language import speaking
-from storage import events, farmers, reviews
+from storage import case_messages, events, farmers, reviews
 from storage.events import Event
 
 
 def give_verdict(context: Context, case: Case, label: str, expert_id: int) -> Case:
-    """The farmer hears of it if they asked, or if it changes their answer."""
+    """The farmer hears of it if they asked or were asked, or if it changes their answer."""
     happened = actions.review(case.state, label, expert_id)
-    is_news = reviews.is_asked(context.db, case.id) or list(case.state.findings) != [label]
+    questioned = any(x.kind == "question" for x in case_messages.of_case(context.db, case.id))
+    is_news = (
+        questioned or reviews.is_asked(context.db, case.id) or list(case.state.findings) != [label]
+    )
     case = record(context, case, happened)
     reviews.finish(context.db, case.id)
     if is_news:

@@ -1,5 +1,6 @@
 """Who gets into the console, and who does not."""
 
+import io
 import re
 from contextlib import closing
 
@@ -58,7 +59,7 @@ async def test_no_form_is_taken_without_this_sessions_token(visitor, officer, ad
     for officer.token in ("", "é", (await visitor("admin", "Other")).token):
         for path in (path for route, path in addresses if route.method == "POST"):
             assert (await officer.post(path)).status == 403, path
-    assert (await officer.send("POST", "/imports", data={"file": b"zip"})).status == 403
+    assert (await officer.send("POST", "/imports", data={"file": io.BytesIO(b"zip")})).status == 403
 
 
 async def test_a_link_survives_a_preview_and_works_once(visitor, context):

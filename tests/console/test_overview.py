@@ -56,7 +56,13 @@ async def test_only_the_setting_lets_a_page_call_another_site(visitor, officer, 
 
 @pytest.mark.parametrize(
     ("longitude", "latitude", "on_land"),
-    [(89.3, 25.7, True), (105.8, 10, True), (110.4, -7.5, True), (-91.5, 34.5, True), (88, 15, False)],
+    [
+        (89.3, 25.7, True),
+        (105.8, 10, True),
+        (110.4, -7.5, True),
+        (-91.5, 34.5, True),
+        (88, 15, False),
+    ],
 )
 def test_the_outlines_tell_land_from_sea(longitude, latitude, on_land):
     view = View.around([(longitude, latitude)], 600)
@@ -110,7 +116,7 @@ async def test_the_models_record_comes_from_the_sample_alone(officer, farmer):
 
 async def test_a_model_is_rolled_back_with_one_button(officer, context):
     registry = context.settings.registry
-    promote(registry)
+    promote(registry, b"learnt")
     (earlier,) = (await officer.get("/model")).values("version")
     await officer.post("/model/use", version=earlier)
     assert registry.live(Role.CLASSIFIER) is None

@@ -87,16 +87,13 @@ async def test_a_verdict_reaches_the_farmer_names_its_author_and_can_be_undone(
     assert "Nothing was undone" in stale.text
 
 
-async def test_undoing_verdicts_one_by_one_ends_with_the_farmer_waiting_again(
-    officer, farmer, context
-):
+async def test_withdrawing_a_verdict_leaves_the_farmer_waiting_again(officer, farmer, context):
     farmer.taps(farmer.scans(photo_result("hispa")), "expert")
-    for label in ("tungro", "rats", "brown_spot"):
+    for label in ("tungro", "rats"):
         await officer.judge(1, label)
-    for expected in ({1: "rats"}, {1: "tungro"}, {}):
-        page = await officer.get("/cases/1")
-        await officer.post(page.action("undo"), judged=page.values("judged"))
-        assert verdicts(context) == expected
+    page = await officer.get("/cases/1")
+    await officer.post(page.action("withdraw"), seen=page.values("seen")[0])
+    assert verdicts(context) == {}
     assert (await officer.get("/cases?state=asked")).cases == [1]
 
 
@@ -165,7 +162,16 @@ async def test_albums_clips_and_questions_are_never_judged_in_a_group(officer, f
     farmer.scans(unsure("hispa"), unsure("tungro"))
     farmer.scans(clip_result("brown_spot"))
     farmer.taps(farmer.scans(photo_result("hispa")), "expert")
+    farmer.scans(photo_result("hispa"))
+    await officer.post("/cases/4/talk", text="Which leaves?")
     assert (await officer.get("/groups")).values("shown") == []
+
+
+async def test_a_group_shows_what_the_key_found_beyond_the_photo(officer, farmer):
+    farmer.answers_for(farmer.scans(unsure("hispa")), "zinc_shortage")
+    page = await officer.get("/groups")
+    assert "by the key" in page.text
+    assert page.values(f"photo{page.values('shown')[0]}")[0] == "zinc_shortage"
 
 
 @given(st.integers(1, 70), st.integers(0, 50), st.integers(0, 9))

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.channels.console.rendering import render
-from bot.channels.console.visit import READER, SERVICE, Route, Routes, Visit, redirect
+from bot.channels.console.visit import READER, SERVICE, VISIT, Route, Routes, Visit, redirect
 from bot.channels.web.access import is_https
 from storage import sign_ins
 
@@ -20,7 +20,7 @@ def guarded(route: Route) -> Handler:
         member = await request.app[READER].read(sign_ins.holder, "session", session)
         if member is None:
             return render("signed_out.html", 401)
-        visit = request["visit"] = Visit(request, member, session)
+        visit = request[VISIT] = Visit(request, member, session)
         if member.role not in (route.role, "admin"):
             raise web.HTTPForbidden(text="Only an admin can do that.")
         if route.method == "POST" and not await _is_our_form(visit):

@@ -15,7 +15,8 @@ from bot.cases.actions import NotAllowed
 from bot.channels.console import access, pages
 from bot.channels.console.pages.model import RETRAINING, Retraining
 from bot.channels.console.rendering import render
-from bot.channels.console.visit import READER, SERVICE, Route
+from bot.channels.console.visit import READER, SERVICE, VISIT, Route
+from bot.chat.turn import Refusal
 from bot.config.settings import Settings
 from bot.jobs.service import Service, cannot_store_yet
 from inference.errors import InputError
@@ -54,7 +55,7 @@ async def _resources(app: web.Application) -> AsyncIterator[None]:
 async def _errors_as_pages(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except InputError as error:
+    except (InputError, Refusal) as error:
         status, sentence = 400, str(error)
     except ValidationError as error:
         first = error.errors()[0]
@@ -69,7 +70,7 @@ async def _errors_as_pages(request: web.Request, handler: Handler) -> web.Stream
         if not cannot_store_yet(error):
             raise
         status, sentence = 507, "The server cannot store anything just now. Try again later."
-    return render("error.html", status, visit=request.get("visit"), sentence=sentence)
+    return render("error.html", status, visit=request.get(VISIT), sentence=sentence)
 
 
 async def _add_headers(

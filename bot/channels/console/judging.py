@@ -41,3 +41,9 @@ def undo(context: Context, judged: Iterable[Seen], expert_id: int) -> int:
             verdicts.undo_verdict(context, case, expert_id)
             undone += 1
     return undone
+
+
+def withdraw(context: Context, shown: Seen, expert_id: int) -> bool:
+    if case := if_unchanged(context, shown):
+        verdicts.withdraw_verdict(context, case, expert_id)
+    return case is not None

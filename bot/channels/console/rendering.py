@@ -11,6 +11,7 @@ from babel.dates import format_timedelta
 from bot.content.names import is_urgent, name_of
 from bot.reports.geography.places import area_name, place_name
 from inference import outputs
+from storage.alerts import Alert, Circle
 from storage.fields import Field
 
 
@@ -23,10 +24,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def _place(field: Field) -> str:
-    if field.latitude is None or field.longitude is None:
+def _place(spot: Field | Circle | Alert) -> str:
+    if spot.latitude is None or spot.longitude is None:
         return "no location"
-    return place_name(field.latitude, field.longitude)
+    return place_name(spot.latitude, spot.longitude)
 
 
 def _ago(moment: float) -> str:

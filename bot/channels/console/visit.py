@@ -74,6 +74,9 @@ class Visit:
         return response
 
 
+VISIT = web.RequestKey("visit", Visit)
+
+
 def redirect(location: object, notice: str = "") -> web.Response:
     """The next page shows the notice."""
     response = web.Response(status=303, headers={"Location": str(location)})

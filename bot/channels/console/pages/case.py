@@ -12,9 +12,13 @@ from bot.cases.log import Case
 from bot.channels.console import judging
 from bot.channels.console.filters import STATES, Filters, Id, label_choices
 from bot.channels.console.judging import Seen, Undo
+from bot.channels.console.pages import talk
 from bot.channels.console.pages.grid import PAGE
 from bot.channels.console.visit import Routes, Visit, redirect
+from bot.chat import talking, verdicts
 from bot.chat.cards.label_menu import likeliest
+from bot.chat.context import Context
+from bot.content.language import LANGUAGES
 from bot.content.loader import content
 from bot.content.names import name_of
 from inference import outputs
@@ -26,15 +30,18 @@ QUICK_LABELS = 9
 routes = Routes("expert")
 
 
-class Verdict(BaseModel):
+class Shown(BaseModel):
     seen: Seen
+
+
+class Verdict(Shown):
     label: str
     following: Id | None = None
 
 
 @routes.get("/cases/{id:#}")
 async def show(visit: Visit) -> web.Response:
-    filters = visit.query(Filters)
+    filters, service = visit.query(Filters), visit.service
 
     def gather(db: Database) -> dict[str, Any]:
         if (case := log.load(db, visit.number("id"))) is None:
@@ -49,15 +56,18 @@ async def show(visit: Visit) -> web.Response:
             "quick": sorted(quick, key=name_of) if blind else quick,
             "labels": label_choices(*actions.labels(case.state)),
             "waiting": reviews.is_asked(db, case.id),
-            "files": _files(db, visit.service.media, case),
+            "files": _files(db, service.media, case),
             "answers": _answers(case),
+            "conversation": talk.conversation(db, service.media, case.id),
+            "turn": verdicts.turn_about(Context(db, service.media, service.settings), case),
             "history": _history(db, case),
             "farmer": farmers.get(db, case.row.farmer_id),
             "field": fields.get(db, case.row.field_id),
             **_neighbours(db, filters, case),
         }
 
-    return visit.page("case.html", filters=filters, states=STATES, **await visit.read(gather))
+    fixed = {"states": STATES, "languages": LANGUAGES, "longest_text": talking.LONGEST_TEXT}
+    return visit.page("case.html", filters=filters, **fixed | await visit.read(gather))
 
 
 @routes.post("/cases/{id:#}/verdict")
@@ -78,6 +88,14 @@ async def undo(visit: Visit) -> web.Response:
     filters, form = visit.query(Filters), await visit.form(Undo)
     undone = await visit.service.transact(judging.undo, form.judged, visit.member.id)
     notice = "The verdict is undone." if undone else "Nothing was undone: the case has changed."
+    return redirect(filters.url(f"/cases/{visit.number('id')}"), notice)
+
+
+@routes.post("/cases/{id:#}/withdraw")
+async def withdraw(visit: Visit) -> web.Response:
+    filters, form = visit.query(Filters), await visit.form(Shown)
+    done = await visit.service.transact(judging.withdraw, form.seen, visit.member.id)
+    notice = "The verdict is withdrawn." if done else "Nothing was withdrawn: the case has changed."
     return redirect(filters.url(f"/cases/{visit.number('id')}"), notice)
 
 
@@ -115,7 +133,7 @@ def _answers(case: Case) -> list[tuple[str, str]]:
 def _history(db: Database, case: Case) -> list[dict[str, Any]]:
     return [
         row | {"author": staff.get(db, row["author_id"]).title if row["author_id"] else "An expert"}
-        for row in case_lists.experts_events(db, case.id)
+        for row in case_lists.verdicts(db, case.id)
     ]
 
 

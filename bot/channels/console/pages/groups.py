@@ -20,6 +20,7 @@ from inference import outputs
 from inference.errors import InputError
 from storage import case_lists, reviews
 from storage.case_lists import Selection
+from storage.events import Basis
 
 MOST_PHOTOS = 300
 """Of the waiting ones that would teach most, and again of the latest reviewed ones."""
@@ -37,6 +38,8 @@ class Tile:
     picture: str
     labels: list[str]
     """The likeliest for it alone, other than its group's."""
+    claims: dict[str, Basis]
+    """What the farmer or the key made of it, knowing more than the photo shows."""
 
 
 class Screen(BaseModel):
@@ -111,8 +114,10 @@ def _groups(
     def tile(case_id: int, group: Group) -> Tile:
         case = log.load(db, case_id)
         assert case
-        others = [label for label in group.photos[case_id] if label != group.labels[0]]
-        return Tile(case_id, judging.seen(case), pictures[case_id], others[:PHOTO_LABELS])
+        claims = {x: basis for x, basis in case.state.findings.items() if basis != "model"}
+        likeliest = dict.fromkeys([*claims, *group.photos[case_id]])
+        others = [label for label in likeliest if label != group.labels[0]]
+        return Tile(case_id, judging.seen(case), pictures[case_id], others[:PHOTO_LABELS], claims)
 
     reviewed = [row for row in _rows(db, Selection("reviewed")) if row["expert_label"]]
     groups = lookalikes.next_groups(comparable(waiting), comparable(reviewed))

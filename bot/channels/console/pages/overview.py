@@ -7,12 +7,13 @@ from pydantic import BaseModel, Field
 from sqlite_utils import Database
 
 from bot.channels.console.visit import Routes, Visit
+from bot.chat.handlers import outbreaks
 from bot.reports import field_map
 from bot.reports.counts import amount, level
 from bot.reports.geography.view import LAYERS
 from bot.reports.summary import last
 from bot.reports.trends import trends
-from storage import case_lists, counts
+from storage import alerts, case_lists, counts
 from storage.case_lists import Selection
 from storage.tallies import Scope
 
@@ -39,6 +40,7 @@ async def overview(visit: Visit) -> web.Response:
             "since": scope.since,
             "trends": found,
             "waiting": case_lists.summaries(db, waiting),
+            "outbreaks": alerts.proposed(db, last(outbreaks.RECENT_DAYS).since),
             "over": _over_threshold(db, scope),
             "map": _map(located, tiles) if located else None,
         }
