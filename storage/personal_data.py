@@ -5,7 +5,8 @@ from typing import Any
 from sqlite_utils import Database
 
 Rows = list[dict[str, Any]]
-_PASSING = ("jobs", "outbox", "link_codes", "receipts")
+_PASSING = ("jobs", "outbox", "link_codes", "receipts", "chat_posts", "broadcast_queue")
+"""Queues and one-time keys, which hold nothing that the farmer gave or was found to have."""
 
 
 def by_table(db: Database, farmer_id: int) -> dict[str, Rows]:

@@ -76,7 +76,7 @@ def split(state: CaseState) -> Events:
 
 def can_split(state: CaseState) -> bool:
     """Whether the photos that were added last can still become a case of their own."""
-    if state.is_judged or len(state.assessments) < 2:
+    if len(state.assessments) < 2 or (state.is_judged and state.assessment in state.seen.values()):
         return False
     return bool(state.assessment.scans.keys() - state.assessments[-2].scans.keys())
 

@@ -94,7 +94,7 @@ class Chatter:
 
     def _write_documents(self):
         db = self.context.db
-        for job in (x for x in jobs.pending(db) if x.task not in ("scan", "boxes")):
+        for job in (x for x in jobs.pending(db) if x.task not in ("scan", "boxes", "voice")):
             turn = Turn(self.context, farmers.get(db, job.farmer_id), job.chat)
             with speaking(turn.farmer.language):
                 for message in documents.write(self.context, job):

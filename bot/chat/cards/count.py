@@ -36,8 +36,9 @@ def instructions(measure: Measure) -> str:
 def next_number(guidance: Guidance, count: Count, can_type: bool) -> Message:
     measure, so_far = content().measures[count.measure], count.samples
     if counting.step(count) == "out_of":
+        assert measure.out_of
         title, text, choices = (
-            _(measure.out_of or ""),
+            _(measure.out_of),
             None,
             _numbers(count, "counted", _WHOLE_HILLS),
         )
