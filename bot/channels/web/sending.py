@@ -61,7 +61,7 @@ class Sending:
             await self._take_files(request, farmer.id, said.files)
         elif said.language:
             chosen = {"language": said.language, "language_chosen": True}
-            await self._service.store.write(farmers.update, farmer.id, **chosen)
+            await self._service.store.write(lambda db: farmers.update(db, farmer.id, **chosen))
         else:
             once = partial(_converse_once, farmer_id=farmer.id, key=said.key)
             outcome = await self._service.handle(incoming(request, said.content()), answer=once)
