@@ -36,7 +36,7 @@ class Api:
         self._service = service
 
     async def scan(self, request: web.Request) -> web.Response:
-        ((job_id, name),) = (await uploads.submit(request, self._service, most=1)).items()
+        job_id, name = await uploads.submit(request, self._service)
         while True:
             change = self._service.store.next_change()
             if scan := await self._service.store.read(_answered, job_id):
