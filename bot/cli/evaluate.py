@@ -80,11 +80,15 @@ def evaluate_clip(
     from inference.pipelines.clip_analysis import ClipOptions
 
     paths = settings.registry.live_paths()
-    models = Models(paths._replace(clip=model or paths.clip), settings.device)
+    paths = paths._replace(clip=model or paths.clip)
+    models = Models(paths, settings.device, large_models=False)  # Clips do not use them.
     figures = evaluate_clips(data, models, split, clips, ClipOptions(every, threshold), out)
     parts = figures.get("photos", {}) | figures.get("clips", {})
     flat = {name: value for name, value in parts.items() if not isinstance(value, dict)}
-    _print(flat | parts.get("total", {}), out / "clip")
+    groups = figures.get("clips_of_one_label", {}).get("verdicts", {})
+    line = "{diagnosed_right} diagnosed right and {diagnosed_wrong} wrong, of {clips} clips"
+    verdicts = {f"labels {name}": line.format(**counts) for name, counts in groups.items()}
+    _print(flat | parts.get("total", {}) | verdicts, out / "clip")
 
 
 commands.command("dialogue")(evaluate_dialogue)

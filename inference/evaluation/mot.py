@@ -40,10 +40,10 @@ def _read(table: Path) -> AnnotatedClip:
     clips = [path for path in folder.iterdir() if path.suffix.lower() in _CLIP_SUFFIXES]
     if len(clips) != 1 or not names.exists():
         raise InputError(f"{folder} needs exactly one clip, and gt/labels.txt beside gt/gt.txt.")
-    lines = names.read_text("utf-8-sig").splitlines()
+    lines = _lines(names)
     labels = dict(enumerate((canonical_label(line) for line in lines if line.strip()), 1))
     lesions: dict[int, Lesion] = {}
-    for number, line in enumerate(table.read_text("utf-8-sig").splitlines(), 1):
+    for number, line in enumerate(_lines(table), 1):
         if not line.strip():
             continue
         try:
@@ -60,3 +60,10 @@ def _read(table: Path) -> AnnotatedClip:
             box = round(x), round(y), round(x + width), round(y + height)
             lesions.setdefault(fresh.id, fresh).boxes[int(frame) - 1] = box
     return AnnotatedClip(clips[0], list(lesions.values()))
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        return path.read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error

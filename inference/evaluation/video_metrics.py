@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,25 @@ def score_clip(reported: Sequence[Lesion], truth: Sequence[Lesion]) -> Score:
         score.confusion[true_label, lesion.label] += 1
     score.confusion.update((missed.label, NOTHING) for missed in unfound.values())
     return score
+
+
+def video_figures(scores: Sequence[Score]) -> dict[str, Any]:
+    total = sum(scores, Score())
+    labels = sorted(total.true + total.reported)
+    each = [score.figures() for score in scores if score.true]
+    axis = [*labels, NOTHING]
+    return {
+        "count": len(scores),
+        "total": total.figures(),
+        "mean_over_clips": {
+            x: float(np.mean([y[x] for y in each] or [0])) for x in ("precision", "recall", "f1")
+        },
+        "by_class": {label: total.figures(label) for label in labels},
+        "confusion": {
+            "labels": axis,
+            "counts": [[total.confusion[a, b] for b in axis] for a in axis],
+        },
+    }
 
 
 def _best_match(lesion: Lesion, truth: Sequence[Lesion]) -> list[Lesion]:

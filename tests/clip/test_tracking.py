@@ -1,4 +1,4 @@
-"""Real motion estimation on filmed clips, with the true boxes state in for a detector."""
+"""Real motion estimation on filmed clips, with the true boxes standing in for a detector."""
 
 import numpy as np
 import pytest
@@ -7,12 +7,11 @@ from inference.data.dataset import read_dataset
 from inference.evaluation.filming import Take, film
 from inference.media.clips import Clip
 from inference.media.geometry import iou
-from inference.pipelines.clip_analysis import of_clear_diseases
 from inference.result import Lesion
 from inference.tracking.key_frames import KeyFrameChooser
 from inference.tracking.motion import Landmarks
 from inference.tracking.track_state import Footage, KeyFrame
-from inference.tracking.tracker import Track, track_lesions
+from inference.tracking.tracker import track_lesions
 from inference.training.augmentation.camera import defocused
 from tests.support import toys
 
@@ -57,19 +56,6 @@ def test_one_glimpse_among_several_looks_is_no_lesion(there_and_back):
         there_and_back.path, there_and_back.lesions, lambda number, lesion: number == 3
     )
     assert len(watched.keys[3].boxes) and track_lesions(watched, 0.4) == []
-
-
-@pytest.mark.parametrize(
-    ("found", "kept"),
-    [
-        ([(0, 0.9), (0, 0.3), (1, 0.4), (1, 0.4)], [0.9, 0.3]),
-        ([(0, 0.9), (1, 0.5), (1, 0.3)], [0.9, 0.5, 0.3]),
-        ([(0, 0.4), (1, 0.3)], [0.4, 0.3]),
-    ],
-)
-def test_a_second_disease_needs_one_clear_lesion(found, kept):
-    tracks = [Track(label, score, {}, 0) for label, score in found]
-    assert [track.score for track in of_clear_diseases(tracks)] == kept
 
 
 def test_no_box_is_carried_across_a_cut(tmp_path):

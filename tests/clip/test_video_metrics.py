@@ -53,3 +53,13 @@ def test_annotations_as_cvat_exports_them(tmp_path):
     (tmp_path / "gt/gt.txt").write_text("1,1,0,0,5,5,1,9,1\n")
     with pytest.raises(InputError, match="line 1"):
         read_annotated_clips(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["gt.txt", "labels.txt"])
+def test_annotations_in_another_encoding_are_refused_by_name(tmp_path, name):
+    (tmp_path / "row.mp4").touch()
+    write_annotations(tmp_path, TRUTH)
+    path = tmp_path / "gt" / name
+    path.write_text(path.read_text(), "utf-16")
+    with pytest.raises(InputError, match=f"{name} is not UTF-8"):
+        read_annotated_clips(tmp_path)

@@ -55,6 +55,8 @@ def test_evaluate_clip_films_clips_that_it_can_also_read_back(
     filmed = json.loads((tmp_path / "clip.json").read_text())
     assert filmed["photos"]["ap50"] > 0.9 and filmed["clips"]["simulated"]
     assert filmed["clips"]["total"]["true"] == 4 and filmed["clips"]["total"]["f1"] > 0.5
+    right = {"clips": 2, "diagnosed_right": 2, "diagnosed_wrong": 0, "likeliest_right": 2}
+    assert filmed["clips_of_one_label"]["verdicts"]["with_boxes"] == right
     paddyscan("evaluate", "clip", tmp_path / "clips/pan-0", "--out", tmp_path, data=toy_data)
     assert (
         json.loads((tmp_path / "clip.json").read_text())["clips"]["total"]
