@@ -14,12 +14,12 @@ import numpy as np
 import torch
 
 from inference.data.dataset import Sample, read_dataset
-from inference.evaluation.box_metrics import average_precision
 from inference.models.backbone import Backbone
 from inference.models.detector.cnn_backbones import CNN_WEIGHTS
 from inference.models.runtime import load_extractor
 from inference.research.published_detector import END_TO_END, train_cnn_detector
 from inference.tokens import DINOV2_SMALL
+from inference.training.detector.box_metrics import average_precision
 from inference.training.detector.pseudo_labels import detections
 from inference.training.detector.recipe import DetectorRecipe
 from inference.training.detector.trainer import train_on_views

@@ -8,7 +8,6 @@ from tqdm import tqdm
 
 from inference.data.dataset import read_dataset
 from inference.errors import InputError
-from inference.evaluation.box_metrics import average_precision
 from inference.evaluation.mot import read_annotated_clips
 from inference.evaluation.report import (
     Section,
@@ -22,6 +21,7 @@ from inference.evaluation.simulated_clips import Simulation, scanned
 from inference.evaluation.video_metrics import video_figures
 from inference.models.loaded import Models
 from inference.pipelines.clip_analysis import ClipOptions
+from inference.training.detector.box_metrics import average_precision
 from inference.training.detector.pseudo_labels import detections
 
 

@@ -8,12 +8,12 @@ import torch
 
 from inference.data.dataset import Sample, read_dataset
 from inference.errors import InputError
-from inference.evaluation.box_metrics import average_precision
 from inference.media.photos import read_photo, squeezed
 from inference.models.detector.model import Detector
 from inference.models.devices import pick_device
 from inference.models.promotion import Decision
 from inference.models.registry import Registry, Role
+from inference.training.detector.box_metrics import average_precision
 from inference.training.detector.examples import balanced_chances
 from inference.training.detector.pseudo_labels import detections
 from inference.training.detector.recipe import DetectorRecipe
