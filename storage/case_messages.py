@@ -8,8 +8,9 @@ from sqlite_utils import Database
 
 from storage import database
 
-Kind = Literal["text", "voice", "photo", "question", "note"]
-"""The first three are a farmer's. A "photo" is a photo or clip sent in reply to a question."""
+Kind = Literal["text", "voice", "photo", "question", "answer", "note"]
+"""The first three are a farmer's, and a "photo" is any file that replies to an expert.
+An "answer" is what an officer wrote in a group, and a "note" comes with a verdict."""
 QUESTION_DAYS = 14
 """After this, a farmer has to say that they are replying."""
 # Questions that no verdict has followed.
@@ -66,6 +67,12 @@ def of_case(db: Database, case_id: int) -> list[CaseMessage]:
     return [CaseMessage(*row) for row in db.execute(sql, {"id": case_id})]
 
 
+def last_to_ask(db: Database, case_id: int) -> int | None:
+    """The expert whom the farmer's words on this case are a reply to, if there is one."""
+    sql = "SELECT author_id FROM case_messages WHERE case_id = ? AND author_id ORDER BY id DESC"
+    return next((row[0] for row in db.execute(sql, [case_id])), None)
+
+
 def count_since(db: Database, farmer_id: int, since: float) -> int:
     sql = (
         "SELECT count(*) FROM case_messages"
@@ -94,12 +101,12 @@ def gather_captions(db: Database, case_id: int) -> None:
     )
 
 
-def adopt_loose(db: Database, farmer_id: int, case_id: int, since: float) -> int:
+def adopt_loose(db: Database, farmer_id: int, case_id: int, since: float) -> None:
     sql = (
         "UPDATE case_messages SET case_id = ?"
         " WHERE farmer_id = ? AND created > ? AND case_id IS NULL"
     )
-    return db.execute(sql, [case_id, farmer_id, since]).rowcount
+    db.execute(sql, [case_id, farmer_id, since])
 
 
 def drop_loose(db: Database, before: float) -> None:

@@ -41,7 +41,7 @@ class Context:
         for expert in self.staff_on_telegram("admin", "expert"):
             self.tell(expert, compose)
 
-    def tell_member(self, staff_id: int | None, compose: Callable[[], Message]) -> None:
+    def tell_member(self, staff_id: int, compose: Callable[[], Message]) -> None:
         for member in self._on_telegram(x for x in self._staff() if x.id == staff_id):
             self.tell(member, compose)
 

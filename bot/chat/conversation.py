@@ -8,13 +8,13 @@ from pkgutil import iter_modules
 from bot.cases.actions import NotAllowed
 from bot.chat import handlers, intake
 from bot.chat.context import Context
-from bot.chat.handlers import fields, invites, welcome
-from bot.chat.messages import Content, Incoming, Message, Place, Tap, Text, Upload
+from bot.chat.handlers import fields, invites, messaging, reviewing, welcome
+from bot.chat.messages import Incoming, Message, Place, Tap, Text, Upload, Voice
 from bot.chat.routes import COMMANDS, TAPS, TYPED_ANSWERS, Route
 from bot.chat.turn import Refusal, Turn, out_of_date
 from bot.chat.typed_text import one_line
 from bot.content.language import _, speaking, supported
-from storage import farmers
+from storage import case_messages, chat_posts, farmers
 from storage.farmers import Farmer
 from storage.outbox import Envelope
 
@@ -40,7 +40,7 @@ def converse(context: Context, incoming: Incoming) -> Outcome:
         turn = Turn(context, farmer, incoming.chat, incoming.message_id, tapped)
         try:
             with context.db.atomic():
-                _route(turn, incoming.content)
+                _route(turn, incoming)
         except Refusal as refusal:
             return _refuse(context, incoming, farmer.id, str(refusal))
         except NotAllowed:
@@ -74,19 +74,28 @@ def _refuse(context: Context, incoming: Incoming, farmer_id: int | None, refusal
     return Outcome(refusal=refusal)
 
 
-def _route(turn: Turn, content: Content) -> None:
+def _route(turn: Turn, incoming: Incoming) -> None:
     question, subject = turn.expectation()
-    match content:
+    replied = chat_posts.case_of(turn.db, turn.chat, incoming.replies_to)
+    # A reply to an expert outranks any question of ours that is open.
+    to_expert = replied and case_messages.last_to_ask(turn.db, replied) and not turn.member
+    match content := incoming.content:
         case Upload():
-            intake.accept(turn, content)
+            intake.accept(turn, content, replied)
         case Tap(action):
             _tap(turn, action)
         case Text(text) if text.startswith("/"):
             turn.stop_expecting()
             _command(turn, text)
-        case Text(text) if text and question in TYPED_ANSWERS:
+        case Text(text) if replied and reviewing.is_for_its_farmer(turn, replied):
+            reviewing.write_to_farmer(turn, replied, text)
+        case Text(text) if text and question in TYPED_ANSWERS and not to_expert:
             turn.stop_expecting()
             _allowed(turn, TYPED_ANSWERS[question])(turn, subject, text)
+        case Text(""):
+            welcome.nudge(turn)
+        case Text() | Voice():
+            messaging.take(turn, content, replied)
         case Place() if turn.is_private:
             turn.stop_expecting()
             fields.take_place(turn, subject if question == "place" else 0, content)

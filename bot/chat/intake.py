@@ -7,15 +7,15 @@ from bot.cases import log, review_queue
 from bot.cases.assessment import Assessment, assess
 from bot.cases.log import Case
 from bot.cases.state import state_of
-from bot.chat import adding_photos
+from bot.chat import adding_photos, replies, talking
 from bot.chat.cards.card import present
 from bot.chat.context import API, Context
-from bot.chat.messages import Upload
+from bot.chat.messages import Message, Upload
 from bot.chat.turn import Refusal, Turn
 from bot.chat.typed_dates import LONGEST_SEASON_DAYS
 from bot.content.language import _, speaking
 from inference.result import SCAN_RESULT, ClipResult, PhotoResult
-from storage import cases, events, farmers, fields, jobs, scans
+from storage import case_messages, cases, chat_posts, events, farmers, fields, jobs, reviews, scans
 from storage.events import Event
 from storage.jobs import Job
 
@@ -23,19 +23,35 @@ ALBUM_QUIET_SECONDS = 2.0
 """Telegram marks no end to an album, so one is over when nothing has come for this long."""
 
 
-def accept(turn: Turn, upload: Upload) -> None:
+def accept(turn: Turn, upload: Upload, replied_case: int | None) -> None:
     db, farmer = turn.db, turn.farmer
     recent = jobs.count_since(db, farmer.id, time.time() - 3600) if farmer.channel != API else 0
     if recent >= turn.context.settings.hourly_scans:
         raise Refusal(_("That is a lot of files in one hour. Please send this one again later."))
-    case_id = upload.album and cases.open_album(db, farmer.id, turn.chat, upload.album)
-    if not case_id and (case_id := adding_photos.target(turn)):
-        adding_photos.begin(turn, case_id)
+    album = cases.open_album(db, farmer.id, turn.chat, upload.album) if upload.album else None
+    case_id = album or _case_to_join(turn, replied_case)
+    if case_id is None:
+        case_id = _begin_case(turn, upload.album)
+    elif not album:
         cases.update(db, case_id, chat=turn.chat, reply_to=turn.reply_to, album=upload.album)
-    if not case_id:
-        case_id = cases.add(db, farmer.id, farmer.field_id, turn.chat, turn.reply_to, upload.album)
     cases.update(db, case_id, open=True, last_arrival=time.time())
+    chat_posts.add(db, turn.chat, turn.reply_to, case_id)
     turn.job_id = jobs.add(db, "scan", farmer.id, turn.chat, turn.reply_to, case_id, upload.source)
+    if upload.caption:
+        case_messages.add(db, farmer.id, case_id, "text", upload.caption, job_id=turn.job_id)
+
+
+def case_without_photo(turn: Turn) -> Case:
+    """A new one, unless one has just been started and is still blank."""
+    for row in cases.latest(turn.db, turn.farmer.id, most=1, chat=turn.chat):
+        case, is_fresh = log.load(turn.db, row.id), time.time() < row.created + 3600
+        if case and is_fresh and row.model is None and case.state.revision == 1:
+            replies.adopt_loose(turn, case.id)
+            return case
+    new = cases.get(turn.db, _begin_case(turn, None))
+    assert new
+    blank = Assessment(kind="description", crop_days=crop_days(turn.context, new))
+    return store_assessment(turn.context, new, blank)
 
 
 def record_scan(context: Context, job: Job, stem: str, result: PhotoResult | ClipResult) -> None:
@@ -46,6 +62,10 @@ def record_scan(context: Context, job: Job, stem: str, result: PhotoResult | Cli
     if result.kind == "clip" and (case.album or case.answered):
         case_id = cases.add(context.db, case.farmer_id, case.field_id, job.chat, job.reply_to, None)
     scans.add(context.db, job.id, case_id, stem, result.model_dump(mode="json"))
+    case_messages.gather_captions(context.db, case_id)
+    if case_messages.last_to_ask(context.db, case.id):
+        case_messages.add(context.db, case.farmer_id, case.id, "photo", job_id=job.id)
+        talking.pass_on_reply(context, case.id, job.chat)
 
 
 def answer_if_ready(context: Context, case_id: int) -> float | None:
@@ -64,11 +84,16 @@ def answer_if_ready(context: Context, case_id: int) -> float | None:
         else:
             cases.remove(db, case_id)
         return None
+    case_messages.gather_captions(db, case_id)
     farmer = farmers.get(db, row.farmer_id)
     cases.update(db, case_id, model=next(reversed(results.values())).model)
     case = store_assessment(context, row, assess(results, crop_days(context, row), farmer.language))
+    turn = Turn(context, farmer, row.chat, row.reply_to)
     with speaking(farmer.language):
-        present(Turn(context, farmer, row.chat, row.reply_to), case)
+        # Else the card's earlier finding would pass for an answer about the new photo.
+        if case_messages.last_to_ask(db, case_id) and reviews.is_asked(db, case_id):
+            turn.say(Message(text="✅ " + _("I sent this to the expert who asked.")), case_id)
+        present(turn, case)
     return None
 
 
@@ -91,6 +116,21 @@ def crop_days(context: Context, row: cases.Case) -> int | None:
     seen = datetime.fromtimestamp(row.created, UTC).astimezone().date()
     days = (seen - date.fromisoformat(field.planted)).days
     return days if 0 <= days <= LONGEST_SEASON_DAYS else None
+
+
+def _case_to_join(turn: Turn, replied_case: int | None) -> int | None:
+    adding = adding_photos.target(turn)
+    if adding and replied_case in (None, adding):
+        adding_photos.begin(turn, adding)
+        return adding
+    return replies.case_for_photo(turn, replied_case)
+
+
+def _begin_case(turn: Turn, album: str | None) -> int:
+    farmer = turn.farmer
+    case_id = cases.add(turn.db, farmer.id, farmer.field_id, turn.chat, turn.reply_to, album)
+    replies.adopt_loose(turn, case_id)
+    return case_id
 
 
 def _same_files(first: Assessment, second: Assessment) -> bool:

@@ -50,12 +50,6 @@ Content = Text | Tap | Place | Upload | Voice | Stray
 
 
 @dataclass(frozen=True)
-class Reply:
-    message_id: str
-    to_bot: bool
-
-
-@dataclass(frozen=True)
 class Incoming:
     channel: str
     account: str
@@ -64,7 +58,8 @@ class Incoming:
     name: str = ""
     language: str | None = None
     message_id: str | None = None
-    replies_to: Reply | None = None
+    replies_to: str | None = None
+    """The id of the message that this one answers."""
 
 
 class Button(BaseModel, frozen=True):

@@ -28,18 +28,15 @@ def case_for_photo(turn: Turn, replied_case: int | None) -> int | None:
     """Only a case that an expert has asked about, which it joins even if that is judged."""
     db = turn.db
     if named := _named_case(turn, replied_case):
-        asked = any(x.kind == "question" for x in case_messages.of_case(db, named))
-        return named if asked else None
+        return named if case_messages.last_to_ask(db, named) else None
     questioned = case_messages.questioned_cases(db, turn.farmer.id, turn.chat)
     return next((x for x in questioned if _awaits_photo(case_messages.of_case(db, x))), None)
 
 
-def adopt_loose(turn: Turn, case_id: int) -> bool:
+def adopt_loose(turn: Turn, case_id: int) -> None:
     """What the farmer said just before they began this case belongs to it."""
-    since = time.time() - SOON_SECONDS
-    return (
-        turn.is_private and case_messages.adopt_loose(turn.db, turn.farmer.id, case_id, since) > 0
-    )
+    if turn.is_private:
+        case_messages.adopt_loose(turn.db, turn.farmer.id, case_id, time.time() - SOON_SECONDS)
 
 
 def drop_loose(context: Context) -> None:

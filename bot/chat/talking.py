@@ -11,7 +11,6 @@ from bot.chat.verdicts import turn_about
 from bot.content.language import _, speaking
 from bot.content.layout import paragraphs
 from storage import case_messages, reviews
-from storage.case_messages import CaseMessage
 
 LONGEST_TEXT = 500
 """Of an expert's, which has to fit under a picture."""
@@ -34,19 +33,15 @@ def ask_farmer(context: Context, case: Case, text: str, expert_id: int) -> None:
         turn.say(question, case.id)
 
 
-def last_question(messages: list[CaseMessage]) -> CaseMessage | None:
-    return next((x for x in reversed(messages) if x.kind == "question"), None)
-
-
 def pass_on_reply(context: Context, case_id: int, chat: str) -> None:
     """If an expert has asked about the case, it goes back in the queue and they hear of it."""
     db = context.db
-    case, question = log.load(db, case_id), last_question(case_messages.of_case(db, case_id))
-    if case is None or question is None:
+    case, expert_id = log.load(db, case_id), case_messages.last_to_ask(db, case_id)
+    if case is None or expert_id is None:
         return
     if reviews.ask(db, case_id, chat, bool(review_queue.urgent_suspect(case.state))):
         context.tell_member(
-            question.author_id,
+            expert_id,
             lambda: Message(
                 text="💬 " + _("The farmer has replied. Case {number}.", number=case_id),
                 buttons=[[button(_("Review it"), "review", case_id)]],

@@ -2,7 +2,7 @@ import pytest
 from telegram import Update
 
 from bot.channels.telegram.updates import incoming_from
-from bot.chat.messages import Reply, Upload, Voice
+from bot.chat.messages import Upload, Voice
 from tests.support.bot_api import Person
 from tests.support.bot_chats import message_json
 
@@ -23,8 +23,7 @@ async def test_a_caption_and_a_voice_note_reach_the_conversation(api, rina):
 @pytest.mark.parametrize(
     ("answered", "reply"),
     [
-        ({"from": BOT}, Reply("5/7", to_bot=True)),
-        ({"from": BOT | {"username": "other_bot"}}, Reply("5/7", to_bot=False)),
+        ({"from": BOT}, "5/7"),
         ({"forum_topic_created": {"name": "Pests", "icon_color": 0}}, None),
     ],
 )

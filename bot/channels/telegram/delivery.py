@@ -13,7 +13,7 @@ from telegram.constants import ParseMode
 from telegram.error import BadRequest, TelegramError, TimedOut
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
-from bot.channels.telegram.addresses import address, message_id_of
+from bot.channels.telegram.addresses import address, message_id_of, reference_to
 from bot.channels.telegram.rendering import as_html, fits_caption, inline_keyboard, keyboard
 from bot.channels.telegram.retrying import is_stalled_upload
 from bot.channels.telegram.uploads import File, files_for
@@ -38,18 +38,20 @@ class Delivery:
         self._shown: dict[Card, int] = {}
         """Checksums of the files in recent cards, so that a tap costs no second download."""
 
-    async def deliver(self, envelope: Envelope, message: Message) -> None:
+    async def deliver(self, envelope: Envelope, message: Message) -> str:
+        """Returns the id of the message that holds the words."""
         files = await asyncio.to_thread(files_for, self._media, message)
         if not envelope.replaces:
-            await self._send(envelope, message, files)
-            return
+            return await self._send(envelope, message, files)
         card = int(envelope.chat), message_id_of(envelope.replaces)
         # A card has room for one file, and its buttons need their drawings, which come first.
-        if not await self._edited(card, message, next(iter(files), None)):
-            await self._send(envelope, message, files[:1])
-            await self._withdraw(card)
+        if await self._edited(card, message, next(iter(files), None)):
+            return envelope.replaces
+        sent = await self._send(envelope, message, files[:1])
+        await self._withdraw(card)
+        return sent
 
-    async def _send(self, envelope: Envelope, message: Message, files: list[File]) -> None:
+    async def _send(self, envelope: Envelope, message: Message, files: list[File]) -> str:
         """The words go under the last file or, if they cannot, in a message of their own."""
         where, text = address(envelope.chat, envelope.reply_to), as_html(message)
         words: dict[str, Any] = {"parse_mode": ParseMode.HTML, "reply_markup": keyboard(message)}
@@ -60,10 +62,10 @@ class Delivery:
             sent = await _accepted(partial(send, **file.for_sending(), **where, **caption))
             if sent and captioned:
                 self._remember((sent.chat_id, sent.message_id), file)
-                return
+                return reference_to(sent)
         if not text:
             raise NothingToShow
-        await self._bot.send_message(text=text, **where, **words)
+        return reference_to(await self._bot.send_message(text=text, **where, **words))
 
     async def _edited(self, card: Card, message: Message, file: File | None) -> bool:
         if file and not fits_caption(message):

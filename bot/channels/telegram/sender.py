@@ -17,7 +17,7 @@ from bot.chat.context import TELEGRAM
 from bot.chat.messages import Message
 from bot.content.language import _, speaking
 from bot.jobs.service import Service, Tasks, until_stored
-from storage import farmers, outbox
+from storage import chat_posts, farmers, outbox
 from storage.outbox import Envelope, OutboxEntry
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ class Sender:
 
     async def _deliver(self, envelope: Envelope, message: Message) -> None:
         try:
-            await self._delivery.deliver(envelope, message)
+            sent = await self._delivery.deliver(envelope, message)
         except NothingToShow:
             await self._deliver(envelope, await self._apology(envelope))
         except BadRequest:
@@ -98,6 +98,10 @@ class Sender:
                 raise
             # Its topic may have been closed or deleted, which leaves the forum's general one.
             await self._deliver(replace(envelope, reply_to=None), message)
+        else:
+            if envelope.case_id:
+                post = envelope.chat, sent, envelope.case_id
+                await until_stored(lambda: self._service.store.write(chat_posts.add, *post))
 
     async def _apology(self, envelope: Envelope) -> Message:
         language = "en"

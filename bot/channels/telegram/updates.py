@@ -5,7 +5,7 @@ from telegram import Update
 
 from bot.channels.telegram.addresses import reference_to, topic_of
 from bot.chat.context import TELEGRAM
-from bot.chat.messages import Content, Incoming, Place, Reply, Stray, Tap, Text, Upload, Voice
+from bot.chat.messages import Content, Incoming, Place, Stray, Tap, Text, Upload, Voice
 
 
 def incoming_from(update: Update, bot_name: str) -> Incoming | None:
@@ -33,7 +33,7 @@ def incoming_from(update: Update, bot_name: str) -> Incoming | None:
         name=user.full_name,
         language=user.language_code,
         message_id=reply_to,
-        replies_to=_reply(message, bot_name) if message else None,
+        replies_to=_replied_to(message) if message else None,
     )
 
 
@@ -79,10 +79,9 @@ def _photo_as_sticker(sticker: telegram.Sticker | None) -> telegram.Sticker | No
     return None
 
 
-def _reply(message: telegram.Message, bot_name: str) -> Reply | None:
+def _replied_to(message: telegram.Message) -> str | None:
     answered = message.reply_to_message
     # In a topic, every other message counts as a reply to the topic's first.
     if answered is None or answered.forum_topic_created:
         return None
-    author = answered.from_user
-    return Reply(reference_to(answered), to_bot=author is not None and author.username == bot_name)
+    return reference_to(answered)

@@ -5,6 +5,7 @@ from itertools import count
 
 import regex
 
+from bot.chat.handlers import outbreaks
 from bot.chat.messages import Button, Message, Place, button, in_rows
 from bot.chat.routes import on_command, on_tap, on_typed
 from bot.chat.turn import Refusal, Turn, out_of_date
@@ -105,6 +106,7 @@ def take_place(turn: Turn, field_id: int, place: Place) -> None:
     fields.update(turn.db, field.id, latitude=place.latitude, longitude=place.longitude)
     turn.say(Message(text=_("Location saved."), ends_location_request=True))
     turn.say(_card(turn, field.id))
+    outbreaks.offer_warnings(turn)
 
 
 @on_typed("place")

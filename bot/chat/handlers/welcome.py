@@ -50,8 +50,11 @@ def commands_for(member: Member | None) -> dict[str, str]:
 def nudge(turn: Turn) -> None:
     # In a group, people mostly talk to each other.
     if turn.is_private:
-        words = _("I can only look at photos and short clips of rice. Send one, or see /help.")
-        turn.say(Message(text=f"📷 {words}"))
+        turn.say(Message(text=what_to_send()))
+
+
+def what_to_send() -> str:
+    return "📷 " + _("I can only look at photos and short clips of rice. Send one, or see /help.")
 
 
 def _tips() -> str:
