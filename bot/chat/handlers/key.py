@@ -1,9 +1,6 @@
 """The key's dialogue: starting it, answering its questions and going back."""
 
-import time
-
 from bot.cases import actions
-from bot.cases.assessment import Assessment
 from bot.cases.key import from_yes_no
 from bot.chat import intake
 from bot.chat.cards import question
@@ -16,23 +13,13 @@ from bot.chat.routes import on_command, on_tap
 from bot.chat.turn import Turn
 from bot.content.language import N_, _
 from bot.content.names import name_of
-from storage import cases
 
 
 @on_command("describe", listing=(10, N_("Describe the problem")))
 @on_tap("describe")
 def describe(turn: Turn) -> None:
-    """Starts a case with no photo, unless one has just been started and is still blank."""
-    db, farmer = turn.db, turn.farmer
-    for row in cases.latest(db, farmer.id, most=1, chat=turn.chat):
-        case = own_case(turn, row.id)
-        if row.model is None and case.state.revision == 1 and time.time() < row.created + 3600:
-            turn.say(card(turn, case), case.id)
-            return
-    new = cases.get(db, cases.add(db, farmer.id, farmer.field_id, turn.chat, turn.reply_to, None))
-    assert new
-    blank = Assessment(kind="description", crop_days=intake.crop_days(turn.context, new))
-    turn.say(card(turn, intake.store_assessment(turn.context, new, blank)), new.id)
+    case = intake.case_without_photo(turn)
+    turn.say(card(turn, case), case.id)
 
 
 @on_tap("answer")
