@@ -3,7 +3,7 @@
 import pytest
 
 from bot.chat import broadcasting
-from bot.chat.messages import Place, Tap
+from bot.chat.messages import Message, Place, Tap
 from storage import broadcasts, farmers
 from storage.broadcasts import Audience
 from storage.database import transaction
@@ -83,9 +83,14 @@ def test_batches_skip_and_repeat_nobody_when_one_is_cut_short(context):
 
 
 @pytest.mark.parametrize(("choice", "warned"), [("Yes", True), ("No", False)])
-def test_warnings_are_offered_once_with_the_first_location(farmer, choice, warned):
-    offer = farmer.sends(Place(24, 90))
-    assert "Shall I warn you" in offer.text and not farmer.farmer.alerts
-    farmer.taps(offer, choice)
+def test_warnings_are_offered_once_with_the_first_location(context, farmer, choice, warned):
+    def offers():
+        messages = (Message.model_validate_json(x["message"]) for x in context.db["outbox"].rows)
+        return [x for x in messages if "Shall I warn you" in x.text]
+
+    farmer.sends(Place(24, 90))
+    assert not farmer.farmer.alerts
+    farmer.taps(offers()[0], choice)
     assert farmer.farmer.alerts == warned
-    assert "Shall I warn you" not in farmer.sends(Place(24.1, 90)).text
+    farmer.sends(Place(24.1, 90))
+    assert len(offers()) == 1

@@ -68,7 +68,8 @@ def choose_place(turn: Turn, draft_id: int, text: str) -> None:
     """No text means everywhere."""
     if not (place := place_in(text)) and text:
         raise Refusal(_choose_or_type())
-    near = place and Circle(place.latitude, place.longitude, turn.context.settings.alert_km)
+    kilometres = turn.context.settings.alert_km
+    near = Circle(place.latitude, place.longitude, kilometres) if place else None
     audience = broadcasting.unsent(turn.db, draft_id).audience
     broadcasts.address(turn.db, draft_id, replace(audience, near=near))
     preview(turn, draft_id)
@@ -124,7 +125,9 @@ def _recent_problems(turn: Turn) -> list[str]:
 def _readers(audience: Audience, count: int) -> str:
     near = audience.near
     return lines(
-        near and f"📍 {place_name(near.latitude, near.longitude)} (≤ {near.kilometres:g} km)",
+        f"📍 {place_name(near.latitude, near.longitude)} ≤ {near.kilometres:g} km"
+        if near
+        else None,
         audience.label and f"🌾 {name_of(audience.label)}",
         "👥 " + _("Readers: {count}", count=count),
     )

@@ -14,7 +14,7 @@ def start(turn: Turn) -> None:
 
 
 def greeting() -> Message:
-    privacy = _("I keep your name, pictures and answers, which only you and the admins can see.")
+    privacy = _("I keep your name, pictures and messages, which only you and the admins can see.")
     return Message(
         title="🌾 " + _("Send me a photo or a short clip of your rice."),
         text=paragraphs(_("I will tell you what I see and what to do."), f"🔒 {privacy} /settings"),
@@ -30,7 +30,7 @@ def help_(turn: Turn) -> None:
     commands = commands_for(turn.member if turn.is_private else None)
     listing = lines(*(f"/{name} – {_(words)}" for name, words in commands.items()))
     privacy = _(
-        "I keep your name, pictures and answers, for your reports and to improve the model. "
+        "I keep your name, pictures and messages, for your reports and to improve the model. "
         "Only you and the admins can see them. You can keep your pictures out of training in "
         "/settings, get everything with /export, and erase it with /forget."
     )
