@@ -45,8 +45,13 @@ def farmers_by_contact(db: Database, search: str, skip: int, most: int) -> Rows:
             SELECT count(*) FROM cases CROSS JOIN reviews ON case_id = cases.id
             WHERE farmer_id = listed.id AND asked AND done IS NULL
         ) AS waiting FROM (
-            SELECT id, name, channel, reachable, coalesce(
-                (SELECT max(created) FROM cases WHERE farmer_id = farmers.id), created
+            SELECT id, name, channel, reachable, max(
+                created,
+                coalesce((SELECT max(created) FROM cases WHERE farmer_id = farmers.id), 0),
+                coalesce((
+                    SELECT max(created) FROM case_messages
+                    WHERE farmer_id = farmers.id AND author_id IS NULL
+                ), 0)
             ) AS contact FROM farmers
             WHERE instr(lower(name), lower(:search))
                 OR id IN (SELECT farmer_id FROM fields WHERE instr(lower(name), lower(:search)))

@@ -36,7 +36,7 @@ async def test_the_overview_shows_what_rises_where_who_waits_and_who_is_over(off
     give_total(village[2], start_count(village[2]), 400)
     text = (await officer.get()).text
     assert "In the fields Hispa Rising 3 farmers" in text and text.count("Rising") == 1
-    assert "most at Rangpur" in text and "Waiting for an answer Rina 1" in text
+    assert "most cases: Rangpur" in text and "Waiting for an answer Rina 1" in text
     assert re.search("Over their threshold Brown planthopper Rina 2 .* per hill", text)
 
 
@@ -76,7 +76,7 @@ def test_the_scale_and_the_names_are_true():
     kilometres, length = view.ruler()
     assert np.ptp(view.pixels(one_degree)[:, 1]) * kilometres / length == pytest.approx(111, 0.02)
     assert "Rangpur" in [town.text for town in view.towns()]
-    assert place_name(25.95, 89.28) == "Rangpur, 22 km N"
+    assert place_name(25.95, 89.28) == "22 km N of Rangpur"
     assert place_name(0, -140) == "0.0, -140.0"
 
 
@@ -89,7 +89,7 @@ async def test_farmers_are_listed_by_last_contact_with_fields_and_open_cases(off
     village[1].taps(village[1].scans(photo_result("hispa")), "expert")
     text = (await officer.get("/farmers")).text
     assert re.findall(r"Rina (\d)", text) == ["1", "0", "2"]
-    assert "Home Rangpur just now 4 cases 1 waiting" in text
+    assert "Home · Rangpur just now 4 cases 1 waiting" in text
     assert re.findall(r"Rina (\d)", (await officer.get("/farmers?name=rina 2")).text) == ["2"]
 
 

@@ -1,6 +1,7 @@
 """The grid, a case's page and the groups of look-alikes."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -185,3 +186,14 @@ def test_a_screen_is_full_and_shows_no_photo_twice(waiting, reviewed, seed):
     shown = [case_id for group in groups for case_id in group.photos]
     assert len(set(shown)) == len(shown) == min(waiting, lookalikes.SCREENFUL)
     assert max(shown) < waiting
+
+
+@pytest.mark.parametrize("noise", [b"\x80", b"\0", b"\xed\xa0\x80", b"'\"<%", b"-1"])
+async def test_no_bytes_in_an_address_or_a_form_break_a_page(officer, noise):
+    sent = "&".join(f"{name}={quote(noise)}" for name in ("name", "label", "judged"))
+    for path in ("", "/cases", "/groups", "/farmers"):
+        assert (await officer.get(f"{path}?{sent}")).status in (200, 400)
+    body = f"token={officer.token}&{sent}&text=".encode() + noise
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    for path in ("/people", "/messages", "/groups/undo"):
+        assert (await officer.send("POST", path, data=body, headers=form)).status in (200, 400)

@@ -62,7 +62,7 @@ async def test_an_admin_settles_a_proposed_warning_on_the_overview(visitor, offi
     context.db.execute("UPDATE farmers SET alerts = 1")
     assert "outbreak" not in (await (await visitor("expert")).get()).text
     page = await officer.get()
-    assert "Possible outbreak: Hispa at Rangpur" in page.text
+    assert "Possible outbreak: Hispa · Rangpur" in page.text
     page = await officer.post(page.action("outbreaks"), warn="yes")
     assert "Warned 3 farmers" in page.text and "outbreak" not in page.text
     assert "Found in your area: Hispa" in words(person.inbox()[-1])

@@ -69,5 +69,8 @@ async def _is_our_form(visit: Visit) -> bool:
     """An upload has its token in the address, so that it is checked before any file is taken."""
     request = visit.request
     is_upload = request.content_type == "multipart/form-data"
-    token = (request.query if is_upload else await request.post()).get("token", "")
+    try:
+        token = (request.query if is_upload else await request.post()).get("token", "")
+    except (UnicodeDecodeError, LookupError):
+        raise web.HTTPBadRequest(text="The form is not readable text.") from None
     return hmac.compare_digest(str(token).encode(errors="replace"), visit.form_token.encode())

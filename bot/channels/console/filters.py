@@ -58,4 +58,5 @@ def label_choices(*more: str) -> dict[str, str]:
 
 def area_choices(db: Database, chosen: str | None = None) -> dict[str, str]:
     areas = {*activity.busiest_areas(db, MOST_AREAS), *([chosen] if chosen else [])}
-    return dict(sorted(((area, area_name(area)) for area in areas), key=lambda x: x[1]))
+    named = ((area, area_name(area)) for area in areas)
+    return dict(sorted(named, key=lambda x: x[1].split(" of ", 1)[::-1]))  # By town.

@@ -31,7 +31,7 @@ def if_unchanged(context: Context, shown: Seen) -> Case | None:
 def judge(context: Context, shown: Seen, label: str, expert_id: int) -> Seen | None:
     """The case as the verdict left it, by which it can be undone."""
     case = if_unchanged(context, shown)
-    return case and seen(verdicts.give_verdict(context, case, label, expert_id))
+    return seen(verdicts.give_verdict(context, case, label, expert_id)) if case else None
 
 
 def undo(context: Context, judged: Iterable[Seen], expert_id: int) -> int:

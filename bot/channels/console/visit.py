@@ -48,7 +48,7 @@ class Visit:
     async def form(self, model: type[Form]) -> Form:
         """A list in the model takes every value of its name. An empty value counts as absent."""
         sent = await self.request.post()
-        given: dict[str, Any] = {x: y for x, y in sent.items() if y}
+        given = {name: str(value).replace("\r\n", "\n") for name, value in sent.items() if value}
         lists = (x for x, field in model.model_fields.items() if field.default == [])
         return model.model_validate(given | {name: sent.getall(name, []) for name in lists})
 
@@ -66,7 +66,7 @@ class Visit:
 
         return await self.request.app[READER].read(in_snapshot)
 
-    def page(self, template: str, status: int = 200, **values: object) -> web.Response:
+    def page(self, template: str, status: int = 200, /, **values: Any) -> web.Response:
         notice = unquote(self.request.cookies.get(_NOTICE_COOKIE, ""))
         response = render(template, status, visit=self, notice=notice, **values)
         if notice:

@@ -53,7 +53,7 @@ def place_name(latitude: float, longitude: float) -> str:
         return f"{latitude:.1f}, {longitude:.1f}"
     if town.kilometres < _IN_TOWN_KM:
         return town.name
-    return f"{town.name}, {town.kilometres:.0f} km {town.direction}"
+    return f"{town.kilometres:.0f} km {town.direction} of {town.name}"
 
 
 def area_centre(area: str) -> tuple[float, float]:

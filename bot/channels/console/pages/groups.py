@@ -7,20 +7,21 @@ from aiohttp import web
 from pydantic import BaseModel
 from sqlite_utils import Database
 
-from bot.cases import log, lookalikes
+from bot.cases import actions, log, lookalikes
 from bot.cases.lookalikes import Group, Photo
+from bot.cases.state import Findings
 from bot.channels.console import judging
 from bot.channels.console.filters import Filters, label_choices
 from bot.channels.console.judging import Seen, Undo
 from bot.channels.console.rendering import counted
 from bot.channels.console.visit import Routes, Visit, redirect
+from bot.chat import verdicts
 from bot.chat.context import Context
 from bot.jobs.service import Service
 from inference import outputs
 from inference.errors import InputError
 from storage import case_lists, reviews
 from storage.case_lists import Selection
-from storage.events import Basis
 
 MOST_PHOTOS = 300
 """Of the waiting ones that would teach most, and again of the latest reviewed ones."""
@@ -38,7 +39,7 @@ class Tile:
     picture: str
     labels: list[str]
     """The likeliest for it alone, other than its group's."""
-    claims: dict[str, Basis]
+    claims: Findings
     """What the farmer or the key made of it, knowing more than the photo shows."""
 
 
@@ -71,7 +72,7 @@ async def save(visit: Visit) -> web.Response:
     judged = await visit.service.transact(_label, screen, labels, visit.member.id)
     notice = f"Labelled {counted(len(judged), 'photo')}."
     if changed := len(screen.kept) - len(judged):
-        notice += f" Left out {changed} that had just changed."
+        notice += f" Left out {changed} that had changed, or cannot have that label."
     return redirect(filters.url("/groups").update_query(judged=judged), notice)
 
 
@@ -87,11 +88,14 @@ def _label(context: Context, screen: Screen, labels: dict[str, str], expert_id: 
     for group, shown in zip(screen.groups, screen.shown, strict=False):
         if not (label := labels.get(f"photo{shown}") or labels.get(f"group{group}")):
             raise InputError("Each group needs a label.")
-        if shown in screen.kept:
-            judged.append(judging.judge(context, shown, label, expert_id))
-        elif case := judging.if_unchanged(context, shown):
+        if (case := judging.if_unchanged(context, shown)) is None:
+            continue
+        # A class that was learnt here is unknown to a case that was scanned before that.
+        if shown in screen.kept and label in actions.labels(case.state):
+            judged.append(judging.seen(verdicts.give_verdict(context, case, label, expert_id)))
+        else:
             reviews.rule_out(context.db, case.id, label)
-    return list(filter(None, judged))
+    return judged
 
 
 def _groups(

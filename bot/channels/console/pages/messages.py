@@ -67,7 +67,7 @@ async def send(visit: Visit) -> web.Response:
 async def settle(visit: Visit) -> web.Response:
     warn = (await visit.form(Decision)).warn
     readers = await visit.service.transact(outbreaks.settle, visit.number("id"), warn)
-    return redirect("/admin", f"Warned {counted(readers, 'farmer')}.")
+    return redirect("/admin", f"Warned {counted(readers, 'farmer')}." if warn else "Dismissed.")
 
 
 async def _page(visit: Visit, draft: Draft, **values: object) -> web.Response:
