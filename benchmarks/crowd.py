@@ -18,7 +18,7 @@ def crowd(database: Path, scans: int) -> None:
 
 
 def _fill(db: Database, scans: int) -> None:
-    """Up to this many scans in all: copies of the first case, spread over a season."""
+    """Up to this many scans in all: confirmed copies of the first case, spread over a season."""
     given = {
         "first": db.execute("SELECT max(id) + 1 FROM cases").fetchone()[0],
         "last": scans,
@@ -29,22 +29,24 @@ def _fill(db: Database, scans: int) -> None:
         "WITH RECURSIVE n (i) AS (SELECT :first UNION ALL SELECT i + 1 FROM n WHERE i < :last)"
     )
     farmer, when = "2 + i % :farmers", f":now - {DAYS * 86400}.0 * (:last - i) / :last"
+    whose = {"id": "i", "farmer_id": farmer, "chat": farmer, "created": when}
+    of_case = {"id": "NULL", "case_id": "i", "created": when}
     statements = (
-        "OR IGNORE INTO farmers (id, channel, account, name, language, created)"
-        f" SELECT {farmer}, 'telegram', {farmer}, 'A', 'en', 0 FROM n",
-        "INTO cases (id, farmer_id, chat, open, verdict, label, confidence, model, answer, created,"
-        f" last_arrival, answered) SELECT i, {farmer}, {farmer}, 0, verdict, label, confidence,"
-        f" model, answer, {when}, {when}, {when} FROM n, cases WHERE id = 1",
-        "INTO jobs (id, farmer_id, case_id, task, source, chat, state, created)"
-        f" SELECT i, {farmer}, i, 'scan', '', {farmer}, 'done', {when} FROM n",
-        "INTO scans (job_id, case_id, stem, kind, model, result, created)"
-        f" SELECT i, i, i, kind, model, result, {when} FROM n, scans WHERE id = 1",
-        "INTO findings SELECT i, 'hispa', 'farmer' FROM n",
-        "INTO feedback (case_id, action, subject, detail, created)"
-        f" SELECT i, 'confirm', 'hispa', '', {when} FROM n",
+        "OR IGNORE " + _copies(db, "farmers", "id", id=farmer, account=farmer),
+        _copies(db, "cases", "id", **whose, last_arrival=when, answered=when),
+        _copies(db, "jobs", "case_id", **whose, case_id="i"),
+        _copies(db, "scans", "case_id", **of_case, job_id="i", stem="i"),
+        _copies(db, "events", "case_id", **of_case),
+        "INTO findings (case_id, label, basis) SELECT i, 'hispa', 'farmer' FROM n",
     )
     db.execute("PRAGMA cache_size = -1000000")
     with transaction(db):
         for statement in statements:
             db.execute(f"{numbers} INSERT {statement}", given)
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _copies(db: Database, table: str, key: str, **changed: str) -> str:
+    """SQL that copies the rows whose `key` is 1 once for each `i`, whatever their columns."""
+    values = ", ".join(changed.get(column.name, column.name) for column in db[table].columns)
+    return f"INTO {table} SELECT {values} FROM n, {table} WHERE {key} = 1"
