@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from bot.retraining.examples import TRUST
@@ -21,8 +20,9 @@ from inference.models.classifier.model import Classifier
 from inference.models.devices import pick_device
 from inference.training.classifier.recipe import PhotoRecipe
 from inference.training.classifier.trainer import PhotoTraining
+from inference.training.local.answers import PhotoFeatures, small_readings
 from inference.training.local.base import Base
-from inference.training.local.classifier import Lesson, Seen
+from inference.training.local.classifier import LocalTraining
 from inference.training.local.examples import TrainingExample
 from inference.training.token_cache import tokenised
 from inference.training.views import View
@@ -69,17 +69,18 @@ def simulate(training: PhotoTraining, source: str) -> None:
         for x in training.samples
         if x.split == "test" and x.source not in left_out and x.label in known
     ]
-    seen: dict[Path, Seen] = {}
+    seen: dict[Path, PhotoFeatures] = {}
     for cached in tokenised(
         list(map(View, local + in_domain)), card.backbone, card.side, training.device
     ):
         activations = base.classifier.activations(cached.tokens())
-        seen[cached.view.sample.path] = activations.base_logits, activations.descriptor
+        seen[cached.view.sample.path] = PhotoFeatures(
+            activations.base_logits, activations.descriptor
+        )
 
     def judged(model: Classifier, samples: Sequence[Sample]) -> tuple[Flags, Flags]:
         """Whether each is right, and whether it is diagnosed."""
-        logits, descriptors = map(torch.stack, zip(*(seen[x.path] for x in samples), strict=True))
-        readings = model.network.read(logits, descriptors)
+        readings = small_readings(model, [seen[x.path] for x in samples])
         opinions = [model.card.calibration.opinion(x, card.labels) for x in readings]
         right = np.array([x.label == y.label for x, y in zip(opinions, samples, strict=True)])
         return right, np.array([opinion.verdict == "diagnosis" for opinion in opinions])
@@ -97,8 +98,8 @@ def simulate(training: PhotoTraining, source: str) -> None:
         if local[x].split == "train"
     ]
     for name, cases in scenarios(pool, card.labels):
-        lesson = Lesson(base, cases, [seen[x.path] for x in cases])
-        decision, learnt = lesson.learn(lesson.rival(base.classifier))
+        local_training = LocalTraining(base, cases, [seen[x.path] for x in cases])
+        decision, learnt = local_training.learn(local_training.answers_of(base.classifier))
         report(name, decision.reason, learnt or base.classifier)
 
 

@@ -70,7 +70,7 @@ class Creature(Record, frozen=True):
 class PhotoResult(Result, frozen=True):
     kind: Literal["photo"] = "photo"
     needed: float
-    """The confidence that this model asks of a diagnosis of `label`."""
+    """The confidence that this model asks of a diagnosis of `label`; 1 if none would do."""
     signature: tuple[int, ...]
     """A short vector that is nearly the same for repeats of one shot."""
     creature: Creature | None = None

@@ -1,22 +1,26 @@
 """The weights in the repository, on real photos and clips."""
 
+import csv
+
 import numpy as np
 import pytest
 import torch
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
 
-from bot.reports import charts
 from inference.data.dataset import read_dataset
 from inference.evaluation.filming import Take, film
 from inference.evaluation.video_metrics import score_clip
 from inference.labels import RICE_LABELS
 from inference.models.loaded import Models
 from inference.models.registry import SHIPPED, Registry
-from inference.models.runtime import onnx_extractor, torch_extractor
+from inference.models.runtime import backbone_definition, onnx_runner, torch_runner
+from inference.models.second_look.model import SIDE, VISION_TOWER
 from inference.pipelines.clip import scan_clip
 from inference.pipelines.clip_analysis import ClipOptions
 from inference.pipelines.photo import scan_photo
 from inference.training.views import View
-from storage.tallies import Count, Tally
 from tests.support import toys
 from tests.support.shared import SHARED, needs_shared
 
@@ -37,6 +41,13 @@ def test_they_know_every_label_and_stay_small(models):
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 20 * 10**6
 
 
+def diagram():
+    canvas = FigureCanvasAgg(Figure())
+    canvas.figure.subplots().barh(["Hispa", "Healthy"], [5, 2], color=["cyan", "green"])
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]
+
+
 @pytest.mark.parametrize(
     "pixels",
     [
@@ -44,9 +55,10 @@ def test_they_know_every_label_and_stay_small(models):
         np.full((480, 640, 3), (60, 140, 50), np.uint8),
         np.pad(np.full((640, 460, 3), 128, np.uint8), ((0, 0), (0, 20), (0, 0))),
         np.random.default_rng(0).integers(0, 255, (480, 640, 3), np.uint8),
-        charts.bar_chart(Tally(5, 1, 2, 0, {"hispa": Count(5, 2)}), None, ["hispa"]),
+        diagram(),
+        toys.leaf("not_rice", 0)[0],
     ],
-    ids=["black", "green", "bare sheet", "noise", "diagram"],
+    ids=["black", "green", "bare sheet", "noise", "diagram", "rectangles"],
 )
 def test_nonsense_gets_no_diagnosis(models, tmp_path, pixels):
     (tmp_path / "a.jpg").write_bytes(toys.encoded(pixels))
@@ -59,9 +71,7 @@ def test_everyday_photos_get_no_diagnosis(models):
         x for x in (SHARED / "media").rglob("*") if x.suffix in (".jpg", ".webp", ".png", ".avif")
     ]
     verdicts = {path.name: scan_photo(models, path).verdict for path in paths}
-    assert len(verdicts) > 20 and "diagnosis" not in verdicts.values()
-    # Clip art can leave the model unsure. What a camera took may not.
-    assert not [x for x, verdict in verdicts.items() if verdict == "unsure" and x.endswith(".jpg")]
+    assert len(verdicts) > 20 and set(verdicts.values()) <= {"not_rice", "retake"}, verdicts
 
 
 @needs_shared
@@ -69,23 +79,67 @@ def test_diagnoses_of_real_photos_are_mostly_right(models, val):
     rice = [sample for sample in val[::12] if sample.label != "not_rice"]
     results = [(sample.label, scan_photo(models, sample.path)) for sample in rice]
     right = [label == result.label for label, result in results if result.verdict == "diagnosis"]
-    assert len(right) > len(results) / 3 and np.mean(right) > 0.9
+    assert len(right) > 0.4 * len(results) and np.mean(right) > 0.9
 
 
 @needs_shared
 def test_the_fast_runtime_agrees_with_the_torch_definition(models, val):
     classifier = models.classifier
-    spec, side = classifier.card.backbone, classifier.card.side
-    runtimes = onnx_extractor(spec), torch_extractor(spec, torch.device("cpu"))
+    definition, side = backbone_definition(classifier.card.backbone), classifier.card.side
+    runtimes = onnx_runner(definition), torch_runner(definition, torch.device("cpu"))
     gaps = []
     for sample in val[::60]:
         pixels = View(sample).render(side).pixels
         fast, exact = (
-            classifier.judge(classifier.activations(extract(pixels)), pixels)
-            for extract in runtimes
+            classifier.judge(classifier.activations(run(pixels)[0]), pixels) for run in runtimes
         )
         gaps.append(max(abs(fast.scores[x] - exact.scores[x]) for x in fast.scores))
     assert np.mean(gaps) < 0.04 and max(gaps) < 0.2
+
+
+@needs_shared
+def test_the_large_models_fast_runtime_agrees_too(val):
+    runtimes = onnx_runner(VISION_TOWER), torch_runner(VISION_TOWER, torch.device("cpu"))
+    for sample in val[::400]:
+        fast, exact = (torch.tensor(run(View(sample).render(SIDE).pixels)[1]) for run in runtimes)
+        assert torch.cosine_similarity(fast, exact, 0) > 0.95
+
+
+@needs_shared
+def test_creatures_are_noticed_and_get_no_disease(models):
+    with (SHARED / "creatures/photos.csv").open() as table:
+        rows = list(csv.DictReader(table))[::12]
+    results = [scan_photo(models, SHARED / "creatures" / row["file"]) for row in rows]
+    named = [(x, row["group"]) for x, row in zip(results, rows, strict=True) if x.creature]
+    assert len(named) > 0.8 * len(rows) and {x.verdict for x, _ in named} == {"unsure"}
+    assert np.mean([x.public()["creature"]["group"] in groups for x, groups in named]) > 0.6
+
+
+@needs_shared
+@pytest.mark.parametrize("kind", ["screenshot_*", "small_in_frame-*", "circled_in_red-2*"])
+def test_the_plant_is_found_among_clutter(models, kind):
+    paths = sorted((SHARED / "inputs/pictures").glob(kind))
+    results = [scan_photo(models, path) for path in paths]
+    assert {x.verdict for x in results} == {"diagnosis"}
+    assert [x.label for x in results] == [path.stem.split("-")[-1] for path in paths]
+
+
+@needs_shared
+def test_rings_stay_on_the_photo_in_a_screenshot(models, tmp_path):
+    path = SHARED / "inputs/pictures/screenshot_chat-2-brown_spot.jpg"
+    scan_photo(models, path, tmp_path / "out.jpg")
+    before, after = (np.asarray(Image.open(x), int)[60:] for x in (path, tmp_path / "out.jpg"))
+    rows, columns = np.nonzero(np.abs(after - before).max(-1) > 100)
+    assert 200 < rows.min() < rows.max() < 640 and columns.max() < 440
+
+
+@needs_shared
+def test_leaves_on_paper_are_judged_and_yellow_rice_is_doubted(models):
+    pictures = SHARED / "inputs/pictures"
+    on_paper = {scan_photo(models, path).verdict for path in pictures.glob("leaf_on_paper-*")}
+    assert on_paper and on_paper <= {"diagnosis", "unsure"}
+    yellow = scan_photo(models, pictures / "yellowed-1.jpg")
+    assert (yellow.verdict, yellow.public()["creature"]) == ("unsure", None)
 
 
 @needs_shared

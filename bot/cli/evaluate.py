@@ -20,7 +20,6 @@ from bot.cli.options import (
     start,
 )
 from bot.cli.train import photo_training
-from inference.models.registry import Role
 
 commands = typer.Typer(help="Measure a model, as JSON and an HTML report.", no_args_is_help=True)
 
@@ -48,18 +47,18 @@ def evaluate_photo(
 
     from inference.data.dataset import read_dataset
     from inference.evaluation.photo_evaluation import evaluate_left_out, evaluate_photos
-    from inference.models.classifier.model import Classifier
-    from inference.models.devices import pick_device
+    from inference.models.loaded import Models
 
-    device = pick_device(settings.device)
     if leave_out:
         training = photo_training(data, recipe, backbone, side, steps, settings.device)
         figures = evaluate_left_out(training, leave_out, split, out)
         _print(figures["summary"] | {"mean_accuracy": figures["mean_accuracy"]}, out / "left-out")
     else:
         samples = [x for x in read_dataset(data, unsplit_as=split) if split in (Split.ALL, x.split)]
-        classifier = Classifier.load(model or settings.registry.live_path(Role.CLASSIFIER), device)
-        _print(evaluate_photos(classifier, samples, spoil, device, out)["summary"], out / "photo")
+        paths = settings.registry.live_paths()
+        paths = paths._replace(photo=model or paths.photo)
+        models = Models(paths, settings.device, 1, settings.large_models)
+        _print(evaluate_photos(models, samples, spoil, out)["summary"], out / "photo")
 
 
 @commands.command("clip")

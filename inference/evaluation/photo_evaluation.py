@@ -1,12 +1,16 @@
 """`paddyscan evaluate photo`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from PIL import Image
 from tqdm import tqdm
 
 from inference.data.dataset import Sample
@@ -23,10 +27,14 @@ from inference.evaluation.report import (
     write_report,
 )
 from inference.labels import NOT_RICE
-from inference.media.photos import read_photo
+from inference.media.drawing import WHOLE
+from inference.media.geometry import Floats
+from inference.media.photos import Photo, read_photo
 from inference.models.classifier.model import Classifier
-from inference.models.classifier.network import Activations
-from inference.models.runtime import load_extractor
+from inference.models.devices import pictures_at_once
+from inference.models.loaded import Models
+from inference.pipelines.photo import diagnose
+from inference.pipelines.plant import evidence_for
 from inference.tokens import Pixels
 from inference.training.augmentation.camera import defocused, smeared
 from inference.training.classifier.trainer import PhotoTraining
@@ -43,16 +51,18 @@ SPOILERS: dict[str, Callable[[Pixels], Pixels]] = {
 
 
 def evaluate_photos(
-    classifier: Classifier, samples: Sequence[Sample], spoil: int, device: torch.device, out: Path
+    models: Models, samples: Sequence[Sample], spoil: int, out: Path
 ) -> dict[str, Any]:
-    _check_labels(samples, classifier)
-    outcomes = _outcomes(classifier, samples, device)
-    figures = {"model": classifier.version} | _figures(outcomes)
+    """Scores the answers that a scan gives."""
+    version = models.classifier.version
+    _check_labels(samples, models.classifier)
+    with ThreadPoolExecutor(pictures_at_once(models.device)) as pool:
+        scanned = pool.map(partial(_scanned, models), samples)
+        outcomes = list(tqdm(scanned, "Judging", len(samples), disable=None))
+    figures = {"model": version, "second_look": bool(models.second_look)} | _figures(outcomes)
     if spoil:
-        figures["wrong_diagnoses_when_spoilt"] = _spoilt(classifier, samples, spoil, device)
-    write_report(
-        out / "photo", f"Classifier {classifier.version}", figures, _sections(figures, outcomes)
-    )
+        figures["wrong_diagnoses_when_spoilt"] = _spoilt(models, samples, spoil)
+    write_report(out / "photo", f"Classifier {version}", figures, _sections(figures, outcomes))
     return figures
 
 
@@ -60,7 +70,7 @@ def evaluate_left_out(
     training: PhotoTraining, sources: Sequence[str], split: str, out: Path
 ) -> dict[str, Any]:
     """Train without each source in turn and score on it. Labels that only it has are not scored."""
-    outcomes = []
+    outcomes: list[Outcome] = []
     for source in sources:
         left_out = training.sources_left_out_with(source)
         classifier, _ = training.model(left_out)
@@ -74,7 +84,7 @@ def evaluate_left_out(
             raise InputError(
                 f"No `{split}` photo of {source} has a label that another source has too."
             )
-        outcomes += _outcomes(classifier, samples, training.device)
+        outcomes += _classified(classifier, samples, training.device)
     figures = _figures(outcomes)
     figures["mean_accuracy"] = float(
         np.mean([figures["by_source"][x]["accuracy"]["value"] for x in sources])
@@ -95,48 +105,45 @@ def _check_labels(samples: Sequence[Sample], classifier: Classifier) -> None:
         )
 
 
-def _outcomes(
+def _scanned(models: Models, sample: Sample) -> Outcome:
+    result, region = diagnose(models, read_photo(sample.path))
+    evidence = evidence_for(models, region, result.label)
+    return Outcome(sample, result, _peak_in_box(evidence, region.tiles, sample))
+
+
+def _classified(
     classifier: Classifier, samples: Sequence[Sample], device: torch.device
-) -> list[Outcome]:
-    card, outcomes = classifier.card, []
-    for cached in tqdm(
-        tokenised([View(x) for x in samples], card.backbone, card.side, device),
-        "Judging",
-        disable=None,
-    ):
+) -> Iterator[Outcome]:
+    """By the classifier alone, since the shipped second look has trained on every source."""
+    card = classifier.card
+    views = tokenised([View(x) for x in samples], card.backbone, card.side, device)
+    for cached in tqdm(views, "Judging", disable=None):
         sample, activations = cached.view.sample, classifier.activations(cached.tokens())
         opinion = classifier.judge(activations, cached.view.render(card.side).pixels)
-        peak_in_box = (
-            _peak_in_box(classifier, activations, opinion.label, sample) if sample.boxes else None
-        )
-        outcomes.append(Outcome(sample, opinion, peak_in_box))
-    return outcomes
+        evidence = classifier.evidence(activations, opinion.label)[None]
+        yield Outcome(sample, opinion, _peak_in_box(evidence, WHOLE, sample))
 
 
-def _peak_in_box(
-    classifier: Classifier, activations: Activations, label: str, sample: Sample
-) -> bool:
-    evidence = classifier.evidence(activations, label)
-    y, x = (np.array(np.unravel_index(evidence.argmax(), evidence.shape)) + 0.5) / evidence.shape
+def _peak_in_box(evidence: NDArray[np.float32], tiles: Floats, sample: Sample) -> bool | None:
+    if not sample.boxes:
+        return None
+    number, row, column = np.unravel_index(evidence.argmax(), evidence.shape)
+    corner, end = tiles[number].reshape(2, 2)
+    x, y = corner + (end - corner) * (np.array([column, row]) + 0.5) / evidence.shape[:0:-1]
     corners = (box.corners for box in sample.boxes)
     return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in corners)
 
 
-def _spoilt(
-    classifier: Classifier, samples: Sequence[Sample], count: int, device: torch.device
-) -> dict[str, Any]:
+def _spoilt(models: Models, samples: Sequence[Sample], count: int) -> dict[str, Any]:
     rice = [sample for sample in samples if sample.label != NOT_RICE]
-    extract = load_extractor(classifier.card.backbone, device)
     wrong: dict[str, list[bool]] = {name: [] for name in SPOILERS}
     for number in tqdm(
         np.random.default_rng(0).permutation(len(rice))[:count], "Spoiling", disable=None
     ):
-        clean = View(rice[number]).render(classifier.card.side).pixels
+        clean = View(rice[number]).render(models.classifier.card.side).pixels
         for name, spoil in SPOILERS.items():
-            pixels = spoil(clean)
-            outcome = Outcome(
-                rice[number], classifier.judge(classifier.activations(extract(pixels)), pixels)
-            )
+            image = Image.fromarray(spoil(clean))
+            outcome = Outcome(rice[number], diagnose(models, Photo(image, image.size))[0])
             wrong[name].append(outcome.diagnosed and not outcome.right)
     wrong["all"] = [each for kind in wrong.values() for each in kind]
     return {name: metrics.share(hits) for name, hits in wrong.items()}
@@ -144,15 +151,17 @@ def _spoilt(
 
 def _figures(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     rice = [x for x in outcomes if x.sample.label != NOT_RICE]
-    labels, _, matrix = metrics.confusion(rice)
+    refused = [x.opinion.verdict == "not_rice" for x in outcomes if x.sample.label == NOT_RICE]
     return {
-        "summary": metrics.summary(outcomes) | metrics.safety(outcomes),
+        "summary": metrics.summary(outcomes)
+        | metrics.safety(outcomes)
+        | {"not_rice_told_so": metrics.share(refused)},
         "by_class": metrics.by_class(rice),
         "by_source": {
             source: metrics.summary([x for x in rice if x.sample.source == source])
             for source in sorted({x.sample.source for x in rice})
         },
-        "confusion": {"labels": labels, "counts": matrix.tolist()},
+        "confusion": metrics.confusion_counts(rice),
         "calibration": metrics.calibration(rice),
     }
 
@@ -179,9 +188,7 @@ def _sections(figures: dict[str, Any], outcomes: Sequence[Outcome]) -> list[Sect
         *([Section("Wrong diagnoses of spoilt photos", rows=listing(spoilt))] if spoilt else []),
         Section("By class", rows=table(figures["by_class"])),
         Section("By source", rows=table(figures["by_source"])),
-        Section(
-            "Confusion, as a percentage of each row", chart=confusion_chart(**figures["confusion"])
-        ),
+        Section("Confusion", chart=confusion_chart(**figures["confusion"])),
         Section(
             "Calibration",
             f"Expected calibration error: {curve['expected_error']:.3f}.",

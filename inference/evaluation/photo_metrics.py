@@ -88,12 +88,6 @@ def confusion_counts(rice: Sequence[Outcome]) -> dict[str, Any]:
     return {"labels": labels, "counts": confusion_matrix(true, predicted, labels=labels).tolist()}
 
 
-def confusion(rice: Sequence[Outcome]) -> tuple[list[str], None, NDArray[np.int64]]:
-    """The former shape of `confusion_counts`, until its caller has moved."""
-    figures = confusion_counts(rice)
-    return figures["labels"], None, np.array(figures["counts"])
-
-
 def calibration(rice: Sequence[Outcome]) -> dict[str, Any]:
     confidence, right = np.array([(x.opinion.confidence, x.right) for x in rice]).T
     order = np.argsort(-confidence, kind="stable")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from inference.labels import display_name
+from inference.media.geometry import Floats
 from inference.media.lettering import INK, Colour, contrasting, paste, plate
 from inference.result import Box, Opinion
 from inference.tokens import Pixels
@@ -16,6 +17,8 @@ from inference.tokens import Pixels
 Words = Mapping[str, str]
 """What to write for a label or a verdict. Anything missing is written in English."""
 
+WHOLE = np.array([[0.0, 0, 1, 1]])
+"""One tile that is all of a picture."""
 GREY = (88, 92, 96)
 # Red, purple and blue belong to the first three alone.
 _COLOURS: dict[str, Colour] = {
@@ -58,21 +61,24 @@ def draw_banner(picture: Pixels, text: str, colour: Colour) -> None:
     paste(picture, lettering, 0, (height - lettering.shape[0]) // 2)
 
 
-def draw_evidence(picture: Pixels, evidence: NDArray[np.float32], colour: Colour) -> None:
-    """Ring the places that spoke most for the label. A tint would hide the symptom's colours."""
-    if evidence.max() <= 0:
-        return
-    side = 8 * len(evidence)
-    heat = cv2.resize(evidence.clip(0), (side, side), interpolation=cv2.INTER_LINEAR)
-    heat = cv2.GaussianBlur(heat, (0, 0), 4)
+def draw_evidence(
+    picture: Pixels, evidence: NDArray[np.float32], colour: Colour, tiles: Floats = WHOLE
+) -> None:
+    """Ring the places that spoke most for the label. A tint would hide the symptom's colours.
+
+    `evidence` has a square grid for each of `tiles`, which are boxes in shares of the picture.
+    """
+    grids = evidence.clip(0).reshape(len(tiles), *evidence.shape[-2:])
+    side = 8 * grids.shape[1]
+    heats = [cv2.GaussianBlur(cv2.resize(x, (side, side)), (0, 0), 4) for x in grids]
     # Grown a little, so that the ring passes around a small spot and not through it.
-    telling = cv2.dilate(
-        (heat > 0.3 * heat.max()).astype(np.uint8),
-        cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9)),
-    )
-    rings, _ = cv2.findContours(telling, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    scale = np.array(picture.shape[1::-1]) / side
-    outlines = [((_smoothed(ring[:, 0]) + 0.5) * scale).astype(np.int32) for ring in rings]
+    growth = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+    outlines = []
+    for heat, box in zip(heats, tiles * np.tile(picture.shape[1::-1], 2), strict=True):
+        strong = cv2.dilate((heat > 0.3 * np.max(heats)).astype(np.uint8), growth)
+        rings, _ = cv2.findContours(strong, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        scale = (box[2:] - box[:2]) / side
+        outlines += [(box[:2] + (_smoothed(x[:, 0]) + 0.5) * scale).astype("i4") for x in rings]
     width = line_width(picture)
     cv2.polylines(picture, outlines, True, contrasting(colour), width + 2, cv2.LINE_AA)
     cv2.polylines(picture, outlines, True, colour, width, cv2.LINE_AA)

@@ -8,8 +8,10 @@ import numpy as np
 from inference.labels import HEALTHY
 from inference.models.classifier.model import Classifier
 from inference.models.devices import pick_device
+from inference.models.plant_finder import PlantFinder
 from inference.models.registry import ModelPaths, version_of
 from inference.models.runtime import FeatureExtractor, load_extractor
+from inference.models.second_look.model import SecondLook
 from inference.result import Opinion
 from inference.tokens import BackboneSpec, Pixels, Tokens
 
@@ -31,6 +33,10 @@ class Models:
         self.device = pick_device(device)
         self._clip_path, self._versions = paths.clip, tuple(map(version_of, paths))
         self.classifier = Classifier.load(paths.photo, self.device)
+        self.plant_finder = PlantFinder.load(self.classifier.card.backbone)
+        self.second_look = (
+            SecondLook.load(self.classifier.card, self.device, threads) if large_models else None
+        )
         self._detector: Detector | None = None
         self._extractors: dict[tuple[BackboneSpec, int], FeatureExtractor] = {}
         self._loading = threading.Lock()
@@ -42,6 +48,8 @@ class Models:
         models = Models(paths, self.device.type, self._threads, self._large_models)
         if models.classifier.card.backbone == self.classifier.card.backbone:
             models._extractors, models._loading = self._extractors, self._loading
+        if models.second_look and self.second_look:
+            models.second_look = self.second_look
         return models
 
     @property

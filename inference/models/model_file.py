@@ -23,6 +23,7 @@ class ModelCard(BaseModel, frozen=True, extra="forbid"):
 
 
 Card = TypeVar("Card", bound=ModelCard)
+AnyCard = TypeVar("AnyCard", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -38,28 +39,34 @@ class Bundle(Generic[Card]):
 def save_bundle(path: Path, card: ModelCard, **parts: dict[str, Tensor]) -> None:
     if card.backbone.tuning:
         parts["backbone"] = safetensors.torch.load(card.backbone.tuning)
+    tensors = {f"{part}/{name}": x for part, named in parts.items() for name, x in named.items()}
+    save_tensors(path, card, tensors)
+
+
+def load_bundle(path: Path, card_type: type[Card]) -> Bundle[Card]:
+    card, tensors = load_tensors(path, card_type)
+    if changes := _part(tensors, "backbone"):
+        tuned = card.backbone.model_copy(update={"tuning": safetensors.torch.save(changes)})
+        card = card.model_copy(update={"backbone": tuned})
+    return Bundle(card, tensors, version_of(path))
+
+
+def save_tensors(path: Path, card: BaseModel, tensors: dict[str, Tensor]) -> None:
     halved = {
-        f"{part}/{name}": (tensor.half() if tensor.is_floating_point() else tensor)
-        .cpu()
-        .contiguous()
-        for part, tensors in parts.items()
-        for name, tensor in tensors.items()
+        name: (x.half() if x.is_floating_point() else x).cpu().contiguous()
+        for name, x in tensors.items()
     }
     with replacing(path) as draft:
         draft.write_bytes(safetensors.torch.save(halved, {"card": card.model_dump_json()}))
 
 
-def load_bundle(path: Path, card_type: type[Card]) -> Bundle[Card]:
+def load_tensors(path: Path, card_type: type[AnyCard]) -> tuple[AnyCard, dict[str, Tensor]]:
     try:
         with safe_open(path, "pt") as file:
             card = card_type.model_validate_json((file.metadata() or {}).get("card", ""))
-        tensors = safetensors.torch.load(path.read_bytes())
+        return card, safetensors.torch.load(path.read_bytes())
     except (OSError, SafetensorError, ValidationError) as error:
         raise InputError(f"{path} is not a paddyscan model of the right kind.") from error
-    if changes := _part(tensors, "backbone"):
-        tuned = card.backbone.model_copy(update={"tuning": safetensors.torch.save(changes)})
-        card = card.model_copy(update={"backbone": tuned})
-    return Bundle(card, tensors, version_of(path))
 
 
 def _part(tensors: dict[str, Tensor], name: str) -> dict[str, Tensor]:

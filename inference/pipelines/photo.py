@@ -17,32 +17,36 @@ from inference.media.drawing import (
     headline,
     word,
 )
+from inference.media.geometry import area
 from inference.media.photos import WORKING_SIDE, Photo, read_photo, squeezed, write_photo
-from inference.models.classifier.network import Activations
+from inference.models.classifier.quality import checked, looks_unwell
 from inference.models.loaded import Models
+from inference.pipelines.plant import Region, cropped, evidence_for, find_plant, whole_photo
 from inference.result import PhotoResult
 from inference.tokens import Pixels
 
 SMALLEST_REPLY = 640
 """A smaller photo is enlarged in a reply, so that its label can be read."""
+NEARLY_WHOLE = 0.85
+"""A plant that spans this share of the picture is not worth another pass of the large model."""
 
 
 def scan_photo(models: Models, path: Path, out: Path | None = None) -> PhotoResult:
     """`out` gets the labelled photo at its full size."""
     photo = read_photo(path)
-    result, activations = diagnose(models, photo)
+    result, region = diagnose(models, photo)
     if out:
         full = read_photo(path, None) if max(photo.size) > WORKING_SIDE else photo
         with replacing(out) as draft:
-            write_photo(_labelled(models, np.array(full.image), result, activations, {}), draft, 90)
+            write_photo(_labelled(models, np.array(full.image), result, region, {}), draft, 90)
     return result
 
 
 def answer_photo(models: Models, path: Path, stem: Path, words: Words) -> PhotoResult:
     photo = read_photo(path)
-    result, activations = diagnose(models, photo)
+    result, region = diagnose(models, photo)
     write_photo(np.asarray(photo.image), outputs.named(stem, outputs.CLEAN_PHOTO), 92)
-    labelled = _labelled(models, _legible(photo), result, activations, words)
+    labelled = _labelled(models, _legible(photo), result, region, words)
     write_photo(labelled, outputs.named(stem, outputs.LABELLED_PHOTO), 80)
     return result
 
@@ -67,28 +71,46 @@ def draw_boxes(
     return len(marked)
 
 
-def diagnose(models: Models, photo: Photo) -> tuple[PhotoResult, Activations]:
-    classifier = models.classifier
-    pixels = squeezed(photo.image, (classifier.card.side,) * 2)
-    activations = classifier.activations(models.extract_features(pixels, classifier.card.backbone))
-    opinion = classifier.judge(activations, pixels)
+def diagnose(models: Models, photo: Photo) -> tuple[PhotoResult, Region]:
+    """Most photos are settled by the first step, and cost one pass of the small backbone."""
+    card, second_look, image = models.classifier.card, models.second_look, photo.image
+    region, creature = whole_photo(models, image), None
+    settled = region.opinion.verdict == "diagnosis"
+    if not settled:
+        region = find_plant(models, image, region)
+    opinion, reading, calibration = region.opinion, region.activations.reading, card.calibration
+    if second_look and not settled:
+        large = second_look.read(image)
+        creature = large.creature  # Before cropping, which would cut a creature away.
+        if not creature and area(region.bounds) < NEARLY_WHOLE:
+            large = second_look.read(cropped(image, region.bounds))
+        together = second_look.combine(card, reading, large)
+        # A diagnosis of the plant alone stands unless the second look objects.
+        objects = together.likeliest != reading.likeliest or together.not_rice_logit >= 0
+        if opinion.verdict != "diagnosis" or objects:
+            reading, calibration = together, second_look.calibration(card)
+            opinion = checked(calibration.opinion(reading, card.labels), region.pixels)
+    if creature:
+        opinion = opinion.model_copy(update={"verdict": "unsure", "flaw": None})
+    doubted = creature or reading.not_rice_logit >= 0 or looks_unwell(opinion.label, region.pixels)
     result = PhotoResult(
         **dict(opinion),
         width=photo.size[0],
         height=photo.size[1],
-        model=classifier.version,
-        needed=classifier.card.calibration.needed(opinion.label),
-        signature=activations.signature,
+        model=models.classifier.version,
+        needed=1 if doubted else calibration.needed(opinion.label),
+        signature=region.activations.signature,
+        creature=creature,
     )
-    return result, activations
+    return result, region
 
 
 def _labelled(
-    models: Models, picture: Pixels, result: PhotoResult, activations: Activations, words: Words
+    models: Models, picture: Pixels, result: PhotoResult, region: Region, words: Words
 ) -> Pixels:
     if result.verdict == "diagnosis" and result.label != HEALTHY:
-        evidence = models.classifier.evidence(activations, result.label)
-        draw_evidence(picture, evidence, colour_of(result.label))
+        evidence = evidence_for(models, region, result.label)
+        draw_evidence(picture, evidence, colour_of(result.label), region.tiles)
     draw_banner(picture, *headline(result, words))
     return picture
 

@@ -14,4 +14,5 @@ def warm_up(models: Models, kind: Kind) -> None:
     if kind == "clip":
         models.examine(blank)
     else:
+        # It gets no diagnosis, so the second look is loaded too.
         diagnose(models, Photo(Image.fromarray(blank), (224, 224)))

@@ -19,14 +19,10 @@ class Logistic(BaseModel, frozen=True, extra="forbid"):
     weights: tuple[float, ...]
     bias: float
 
-    def chance(self, clues: Sequence[float]) -> float:
-        return float(1 / (1 + np.exp(-np.clip(np.dot(self.weights, clues) + self.bias, -30, 30))))
-
-
-def rightness_clues(reading: Reading) -> list[float]:
-    best, *rest = np.sort(reading.logits)[::-1]
-    odds = float(np.clip(best - np.logaddexp.reduce(rest), -3, 6))
-    return [odds, reading.familiarity, reading.label_familiarity, odds * reading.familiarity]
+    def chance(self, predictors: Sequence[float]) -> float:
+        return float(
+            1 / (1 + np.exp(-np.clip(np.dot(self.weights, predictors) + self.bias, -30, 30)))
+        )
 
 
 class Calibration(BaseModel, frozen=True, extra="forbid"):
@@ -44,7 +40,7 @@ class Calibration(BaseModel, frozen=True, extra="forbid"):
         return odds / (1 + odds)
 
     def opinion(self, reading: Reading, labels: Sequence[str]) -> Opinion:
-        chances = _tempered(reading.logits, self.rightness.chance(rightness_clues(reading)))
+        chances = _tempered(reading.logits, self.rightness.chance(reading.predictors()))
         scores = ranked(dict(zip(labels, chances, strict=True)))
         label = next(iter(scores))
         sure = scores[label] >= self.needed(label) and reading.not_rice_logit < 0

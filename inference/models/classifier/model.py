@@ -12,7 +12,7 @@ from torch import Tensor
 from inference.models.classifier.calibration import Calibration
 from inference.models.classifier.head import make_heads
 from inference.models.classifier.network import Activations, PhotoNetwork
-from inference.models.classifier.quality import HOPELESS, HOPELESS_FRAME, POOR, flaw_of
+from inference.models.classifier.quality import checked
 from inference.models.model_file import ModelCard, load_bundle
 from inference.result import Opinion
 from inference.tokens import BackboneSpec, Pixels, Tokens
@@ -33,6 +33,8 @@ class PhotoCard(ModelCard, frozen=True, extra="forbid"):
     symptom_classes: tuple[int, ...] = ()
     """For each symptom that was trained apart, the number of its label."""
     calibration: Calibration
+    second_look_from: float = 0
+    """The confidence that local cases show a diagnosis after a second look to need."""
 
 
 class Classifier:
@@ -60,16 +62,9 @@ class Classifier:
     def activations(self, tokens: Tokens) -> Activations:
         return self.network.activations(tokens)
 
-    look = activations
-
     def judge(self, activations: Activations, pixels: Pixels, filmed: bool = False) -> Opinion:
         opinion = self.card.calibration.opinion(activations.reading, self.card.labels)
-        limits = POOR if opinion.verdict == "unsure" else HOPELESS
-        flaw = flaw_of(pixels, HOPELESS_FRAME if filmed else limits)
-        # A page or a screen is pale without being overexposed.
-        if flaw is None or (opinion.verdict == "not_rice" and flaw == "glare"):
-            return opinion
-        return opinion.model_copy(update={"verdict": "retake", "flaw": flaw})
+        return checked(opinion, pixels, filmed)
 
     def evidence(self, activations: Activations, label: str) -> NDArray[np.float32]:
         return self.network.evidence(activations, self.card.labels.index(label))

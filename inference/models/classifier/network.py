@@ -15,7 +15,7 @@ from inference.tokens import Tokens
 SIGNATURE_LENGTH = 128
 """A descriptor is a signature of the whole scene, then as many numbers for what the heads saw."""
 LOCAL_REACH = 0.35
-"""How quickly a local case's say fades as a photo looks less like it."""
+"""How quickly a local case's influence fades as a photo looks less like it."""
 NEIGHBOURS = 5
 
 
@@ -34,6 +34,17 @@ class Reading:
     @property
     def likeliest(self) -> int:
         return int(self.logits.argmax())
+
+    @property
+    def log_odds(self) -> float:
+        """Of the likeliest label against the rest, clipped to where it still tells something."""
+        best, *rest = np.sort(self.logits)[::-1]
+        return float(np.clip(best - np.logaddexp.reduce(rest), -3, 6))
+
+    def predictors(self) -> list[float]:
+        """What the chance that the likeliest label is right is estimated from."""
+        odds = self.log_odds
+        return [odds, self.familiarity, self.label_familiarity, odds * self.familiarity]
 
 
 @dataclass(frozen=True)
@@ -152,8 +163,6 @@ class PhotoNetwork(nn.Module):
         (reading,) = self.read(logits[None], descriptor[None])
         return Activations(reading, logits, descriptor, patches)
 
-    look = activations
-
     def read(self, base_logits: Tensor, descriptors: Tensor) -> list[Reading]:
         memory, classes = self.memory.cpu(), self.memory_classes.cpu()
         local = memory[len(memory) - len(self.local_say) :]
@@ -186,6 +195,3 @@ def closeness(first: Tensor, second: Tensor) -> Tensor:
 
 def _nearest(alike: Tensor) -> float:
     return float(alike.topk(min(NEIGHBOURS, len(alike))).values.mean().nan_to_num())
-
-
-Look = Activations

@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.result import Flaw
+from inference.labels import HEALTHY
+from inference.result import Flaw, Opinion
 from inference.tokens import Pixels
 
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 _GRAIN_SIDE = 336
+_GREEN_FROM = 0.1
+"""How far a hue lies from pure yellow towards pure green."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,25 @@ POOR = Limits(110, 140, 0.3, 0.26, 0.16, grain=1.05)
 """If the model is unsure of a picture that is past one of these, that is the likely reason."""
 HOPELESS_FRAME = replace(HOPELESS, crispest_way=0.18, softest_way=0.135)
 """The detector is trained for a clip's blur, and has several frames to go by."""
+LEAST_GREEN = 0.4
+"""Ripe rice falls below this too, as a photo cannot tell ripening from hunger."""
+
+
+def checked(opinion: Opinion, pixels: Pixels, filmed: bool = False) -> Opinion:
+    """Sends an unfit picture back, and doubts the health of a plant that is not green."""
+    limits = POOR if opinion.verdict == "unsure" else HOPELESS
+    flaw = flaw_of(pixels, HOPELESS_FRAME if filmed else limits)
+    # A page is pale without being overexposed, and a dog is no better from nearer.
+    if flaw and not (opinion.verdict == "not_rice" and flaw in ("glare", "far")):
+        return opinion.model_copy(update={"verdict": "retake", "flaw": flaw})
+    if opinion.verdict == "diagnosis" and looks_unwell(opinion.label, pixels):
+        return opinion.model_copy(update={"verdict": "unsure"})
+    return opinion
+
+
+def looks_unwell(label: str, pixels: Pixels) -> bool:
+    """The model takes any leaf without lesions for healthy, even one that is yellow all over."""
+    return label == HEALTHY and green_share(pixels) < LEAST_GREEN
 
 
 def flaw_of(pixels: Pixels, limits: Limits) -> Flaw | None:
@@ -44,7 +66,7 @@ def flaw_of(pixels: Pixels, limits: Limits) -> Flaw | None:
 
 def is_landscape(pixels: Pixels) -> bool:
     """Sky above and crop from side to side below."""
-    plant, third = _plant(pixels), len(pixels) // 3
+    plant, third = plant_mask(pixels), len(pixels) // 3
     bright_sky = np.median(pixels[:third:3, ::3, 2]) > 120
     return bool(bright_sky and plant[:third].mean() < 0.02 and plant[-third:].mean() > 0.7)
 
@@ -55,16 +77,20 @@ def brightness(pixels: Pixels) -> float:
 
 
 def shadow(pixels: Pixels) -> float:
-    """Of the darkest parts, since a leaf on white paper is fine."""
-    return float(np.percentile(pixels[::3, ::3, 1], 1))
+    """Of the darkest colour in the darkest parts, since a pale leaf on white paper is fine."""
+    return float(np.percentile(pixels[::3, ::3].min(-1), 0.5))
 
 
 def blown_share(pixels: Pixels) -> float:
-    """The share of the coloured pixels that are brighter than the camera could record."""
-    sample = pixels[::3, ::3]
-    high, low = sample.max(-1), sample.min(-1)
-    coloured = high - low > 25
-    return float((high[coloured] >= 250).sum() / (coloured.sum() + 20))
+    """The share of the plant that is brighter than the camera could record."""
+    plant = _plant_colours(pixels)
+    return float((plant.max(-1) >= 250).sum() / (len(plant) + 20))
+
+
+def green_share(pixels: Pixels) -> float:
+    """The share of the plant that is green, as against yellow, straw or brown."""
+    red, green, blue = _plant_colours(pixels).T
+    return float((green - red > _GREEN_FROM * (green - blue)).sum() / max(len(red), 1))
 
 
 def crispness(pixels: Pixels) -> list[float]:
@@ -87,7 +113,7 @@ def crispness(pixels: Pixels) -> list[float]:
 def grain(pixels: Pixels) -> float:
     """Fine detail against coarse among the plants. From afar, leaves shrink to a fine grain."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    plant = _plant(pixels)
+    plant = plant_mask(pixels)
     if plant.mean() < 0.1:
         return 0
     # On a smaller picture the same leaves are finer, without being any further away.
@@ -96,5 +122,13 @@ def grain(pixels: Pixels) -> float:
     return float(np.abs(grey - fine)[plant].mean() / (np.abs(middle - coarse)[plant].mean() + 0.5))
 
 
-def _plant(pixels: Pixels) -> NDArray[np.bool_]:
+def _plant_colours(pixels: Pixels) -> NDArray[np.int16]:
+    """A sample of the green, yellow and brown pixels. Paper is bluish, or pale in warm light."""
+    sample = pixels[::3, ::3].reshape(-1, 3).astype(np.int16)
+    red, green, blue = sample.T
+    coloured = np.where(blue > 170, green - blue > 45, np.maximum(red, green) - blue > 25)
+    return np.asarray(sample[coloured])
+
+
+def plant_mask(pixels: Pixels) -> NDArray[np.bool_]:
     return np.asarray(pixels[..., 1] > pixels[..., 2] * np.float32(1.15) + 5)

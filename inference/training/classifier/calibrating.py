@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from inference.labels import HEALTHY, NOT_RICE
-from inference.models.classifier.calibration import Calibration, Logistic, rightness_clues
+from inference.models.classifier.calibration import Calibration, Logistic
 from inference.models.classifier.network import Reading
 
 Origin = Literal["in_domain", "out_of_domain", "reviewed", "tapped"]
@@ -23,6 +23,7 @@ MOST_MISSED = 0.01
 """The share of diseased photos that may be diagnosed as healthy."""
 MOST_REFUSED = 0.0125
 """The share of a left-out source's rice that may be called not rice."""
+_FEWEST_OF_A_KIND = 15
 _THRESHOLDS = np.arange(0.8, 0.975, 0.005)
 
 
@@ -34,23 +35,23 @@ class Trial:
 
 
 def calibrate(
-    trials: Sequence[Trial], labels: Sequence[str], single_source: Sequence[str]
+    trials: Sequence[Trial],
+    labels: Sequence[str],
+    single_source: Sequence[str],
+    most_refused: float = MOST_REFUSED,
 ) -> Calibration:
     rice = [trial for trial in trials if trial.label != NOT_RICE]
     true = np.array([trial.label for trial in rice])
     said = np.array([labels[trial.reading.likeliest] for trial in rice])
     origins = np.array([trial.origin for trial in rice])
     rightness = _fit(rice, said == true)
-    chances = np.array([rightness.chance(rightness_clues(trial.reading)) for trial in rice])
-    strangers = [trial for trial in rice if trial.origin == "out_of_domain"] or rice
-    strangest = [trial.reading.not_rice_logit for trial in strangers]
+    chances = np.array([rightness.chance(trial.reading.predictors()) for trial in rice])
+    unfamiliar = [trial for trial in rice if trial.origin == "out_of_domain"] or rice
+    not_rice_logits = [trial.reading.not_rice_logit for trial in unfamiliar]
 
     def precise(threshold: float) -> bool:
-        answered = {
-            origin: (said == true)[(origins == origin) & (chances >= threshold)]
-            for origin in RIGHT_ENOUGH
-        }
-        return all(x.sum() >= RIGHT_ENOUGH[origin] * len(x) for origin, x in answered.items())
+        answered = chances >= threshold
+        return all(_is_precise((said == true)[answered & (origins == x)], x) for x in RIGHT_ENOUGH)
 
     def safe(threshold: float) -> bool:
         missed = (said == HEALTHY) & (chances >= threshold)
@@ -60,24 +61,32 @@ def calibrate(
     diagnosis_from = float(next(filter(precise, _THRESHOLDS), _THRESHOLDS[-1]))
     return Calibration(
         rightness=rightness,
-        not_rice_from=max(0, float(np.quantile(strangest, 1 - MOST_REFUSED))),
+        not_rice_from=max(0, float(np.quantile(not_rice_logits, 1 - most_refused))),
         diagnosis_from=diagnosis_from,
         healthy_from=max(diagnosis_from, float(next(filter(safe, _THRESHOLDS), _THRESHOLDS[-1]))),
         single_source=tuple(single_source),
     )
 
 
-# With hardly a mistake to learn from, the network's own scores are all there is.
-_SOFTMAX_AS_IT_IS = Logistic(weights=(1, 0, 0, 0), bias=0)
-_FEWEST_OF_A_KIND = 15
+def strict_enough(chances: NDArray[np.float64], right: NDArray[np.bool_], lowest: float) -> float:
+    """The threshold, from `lowest` up, above which reviewed cases are right often enough."""
+    thresholds = np.linspace(lowest, _THRESHOLDS[-1], 40)
+    precise = (x for x in thresholds if _is_precise(right[chances >= x], "reviewed"))
+    return float(next(precise, thresholds[-1]))
+
+
+def _is_precise(right: NDArray[np.bool_], origin: Origin) -> bool:
+    return bool(right.sum() >= RIGHT_ENOUGH[origin] * len(right))
 
 
 def _fit(trials: Sequence[Trial], outcomes: NDArray[np.bool_]) -> Logistic:
     if min(outcomes.sum(), (~outcomes).sum()) < _FEWEST_OF_A_KIND:
-        return _SOFTMAX_AS_IT_IS
+        # With hardly a mistake to learn from, the network's own odds are all there is.
+        others = len(trials[0].reading.predictors()) - 1
+        return Logistic(weights=(1, *[0] * others), bias=0)
     # Each origin weighs the same, unless it has only a few hundred photos.
     counts = Counter(trial.origin for trial in trials)
     weights = [min(3, len(trials) / len(counts) / counts[trial.origin]) for trial in trials]
     model = LogisticRegression(C=30, max_iter=1000)
-    model.fit([rightness_clues(trial.reading) for trial in trials], outcomes, weights)
+    model.fit([trial.reading.predictors() for trial in trials], outcomes, weights)
     return Logistic(weights=tuple(model.coef_[0]), bias=model.intercept_[0])

@@ -36,9 +36,9 @@ def weights_of(cases: Sequence[TrainingExample], repeats: NDArray[np.bool_]) -> 
     """`repeats` says which pairs are the same shot. Sending a photo again adds no weight."""
     reviewed = np.array([case.reviewed for case in cases])
     # A reviewed case outranks every tap on a copy of it.
-    rivals = repeats & (reviewed[:, None] == reviewed)
+    copies = repeats & (reviewed[:, None] == reviewed)
     overruled = ~reviewed & (repeats & reviewed).any(1)
-    weights = np.array([case.trust for case in cases]) / rivals.sum(1) * ~overruled
+    weights = np.array([case.trust for case in cases]) / copies.sum(1) * ~overruled
     totals: Counter[int | None] = Counter()
     for case, weight in zip(cases, weights, strict=True):
         totals[case.farmer] += 0 if case.reviewed else weight
