@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inference.labels import HEALTHY
 from inference.models.classifier.model import Classifier
+from inference.models.detector.context import rescored
 from inference.models.devices import pick_device
 from inference.models.plant_finder import PlantFinder
 from inference.models.registry import ModelPaths, version_of
@@ -17,9 +17,6 @@ from inference.tokens import BackboneSpec, Pixels, Tokens
 
 if TYPE_CHECKING:
     from inference.models.detector.model import Detections, Detector
-
-CLASSIFIER_SAY = 0.75
-"""How much the classifier's view of a box's surroundings weighs against the detector's class."""
 
 
 class Models:
@@ -79,12 +76,7 @@ class Models:
         found = self.detector.detect(tokens)
         if opinion.verdict == "not_rice":
             return opinion, found.none()
-        around = self.classifier.around(
-            activations, found.boxes, (*self.detector.card.labels, HEALTHY)
-        )
-        return opinion, found.reweighted(
-            np.power(around[:, :-1], CLASSIFIER_SAY), 1 - around[:, -1]
-        )
+        return opinion, rescored(found, self.detector.card.labels, self.classifier, activations)
 
     def _frame_features(self, pixels: Pixels, spec: BackboneSpec) -> Tokens:
         """A wide one goes in halves, as attention costs the square of what it takes in at once."""
