@@ -38,7 +38,7 @@ def retrain(settings: Settings) -> dict[Role, Decision]:
     def learn_photos(cases: Sequence[TrainingExample], out: Path) -> Decision:
         from inference.training.local.classifier import learn_photos
 
-        return learn_photos(registry, cases, settings.device, out)
+        return learn_photos(registry, cases, settings.device, out, settings.large_models)
 
     def learn_boxes(cases: Sequence[TrainingExample], out: Path) -> Decision:
         from inference.training.local.detector import learn_boxes
@@ -68,7 +68,9 @@ def retrain_whole(settings: Settings, steps: int | None) -> dict[Role, Decision]
     def learn(cases: Sequence[TrainingExample], out: Path) -> Decision:
         from inference.training.local.whole import learn_whole
 
-        return learn_whole(registry, cases, reference, steps, settings.device, out)
+        return learn_whole(
+            registry, cases, reference, steps, settings.device, out, settings.large_models
+        )
 
     with sole_run(settings):
         return {Role.CLASSIFIER: train(settings, Role.CLASSIFIER, _photos, learn, again=True)}

@@ -74,7 +74,8 @@ def _weights(settings: Settings) -> str:
     models = Models(paths, settings.device, large_models=settings.large_models)
     for kind in KINDS:
         warm_up(models, kind)
-    return f"{models.clip_version} load and run."
+    large = "with" if models.second_look else "without"
+    return f"{models.clip_version} load and run, {large} the large model."
 
 
 def _disk(settings: Settings) -> str:
