@@ -33,7 +33,7 @@ def guarded(route: Route) -> Handler:
 async def offer(request: web.Request) -> web.Response:
     """Only the button uses the link up, since chat apps fetch links to preview them."""
     member = await request.app[READER].read(sign_ins.holder, "link", request.match_info["link"])
-    return render("sign_in.html", member=member) if member else _spent()
+    return render("sign_in.html", member=member, path=request.path) if member else _spent()
 
 
 async def sign_in(request: web.Request) -> web.Response:
