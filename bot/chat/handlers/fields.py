@@ -105,8 +105,8 @@ def take_place(turn: Turn, field_id: int, place: Place) -> None:
     field = own_field(turn, field_id or turn.farmer.field_id or 0)
     fields.update(turn.db, field.id, latitude=place.latitude, longitude=place.longitude)
     turn.say(Message(text=_("Location saved."), ends_location_request=True))
-    outbreaks.offer_warnings(turn)
     turn.say(_card(turn, field.id))
+    outbreaks.offer_warnings(turn)
 
 
 @on_typed("place")
