@@ -1,5 +1,7 @@
 """Which case a farmer's words and photos join, and what an expert sees of them."""
 
+import os
+
 import pytest
 
 from bot.chat import replies, talking, verdicts
@@ -7,6 +9,7 @@ from bot.chat.context import WEB
 from bot.chat.handlers.messaging import HOURLY_MESSAGES
 from bot.chat.messages import Upload, Voice
 from bot.chat.turn import Refusal
+from bot.server.retention import trim_media
 from storage import case_messages, farmers, jobs, reviews
 from tests.support.chat import Chatter, buttons, clip_result, photo_result, words
 
@@ -166,3 +169,20 @@ def test_a_question_that_cannot_arrive_is_refused(context, farmer):
     with pytest.raises(Refusal, match="cannot be reached"):
         talking.ask_farmer(context, farmer.case, "Where?", 1)
     assert stored(context) == []
+
+
+def test_files_that_somebody_waits_on_outlast_a_full_disk(context, farmer, questioned):
+    db, media = context.db, context.media
+    notes = []
+    for case_id in (questioned.id, None):
+        notes.append(path := media.path((stem := media.new_stem(farmer.farmer.id)) + ".mp3"))
+        path.write_bytes(b"sound")
+        case_messages.add(db, farmer.farmer.id, case_id, "voice", job_id=100 + len(notes))
+        case_messages.store_voice(db, 100 + len(notes), stem, 1)
+    db.execute("DELETE FROM outbox")
+    db.commit()
+    for path in media.path("").rglob("*.*"):
+        os.utime(path, (0, 0))
+    trim_media(context.settings.model_copy(update={"media_gb": 1e-9}))
+    assert [path.exists() for path in notes] == [True, False]
+    assert media.files(questioned.state.assessment.scans[1])
