@@ -11,6 +11,7 @@ from pathlib import Path
 
 import torch
 from filelock import FileLock
+from joblib.externals.loky import ProcessPoolExecutor
 from torch import nn
 
 from inference.files import replacing
@@ -29,6 +30,7 @@ class Definition:
     """Of the squares that it takes, unless it takes any size."""
     unquantised: tuple[int, ...] = ()
     """Linear layers with these numbers of inputs and outputs stay in 32 bits."""
+    large: bool = False
 
 
 def exported(definition: Definition, cache: Path) -> Path:
@@ -37,7 +39,7 @@ def exported(definition: Definition, cache: Path) -> Path:
     with FileLock(path.with_suffix(".lock")):
         if not (path.exists() and checksum.exists() and checksum.read_bytes() == _digest(path)):
             log.info("Fetching and preparing %s. This happens once.", definition.name)
-            _export(definition, path)
+            (_export_apart if definition.large else _export)(definition, path)
             checksum.write_bytes(_digest(path))
     return path
 
@@ -46,6 +48,12 @@ def _digest(path: Path) -> bytes:
     """A damaged export can still load, and then gives wrong answers."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest().encode()
+
+
+def _export_apart(definition: Definition, path: Path) -> None:
+    """In a process of its own, or the server would keep the exporter's 2 GB until it restarts."""
+    with ProcessPoolExecutor(1, timeout=5) as pool:  # The timeout ends it if this one is killed.
+        pool.submit(_export, definition, path).result()
 
 
 def _export(definition: Definition, path: Path) -> None:

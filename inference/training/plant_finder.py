@@ -63,7 +63,7 @@ def _pictures(samples: Sequence[Sample]) -> Iterator[tuple[Pixels, Mask]]:
     rng = np.random.default_rng(0)
 
     def drawn(among: Sequence[Sample]) -> Pixels:
-        return np.asarray(read_photo(among[rng.integers(len(among))].path, 560).image)
+        return np.asarray(read_photo(among[int(rng.integers(len(among)))].path, 560).image)
 
     # Other plants are no clutter: the classifier has to see them to refuse them.
     backgrounds = [x for x in (drawn(others) for _ in range(200)) if plant_mask(x).mean() < 0.2]

@@ -42,7 +42,9 @@ def _vision_tower() -> nn.Module:
 
 
 # The inputs of each block's last layer have outliers, which 8 bits cannot hold beside the rest.
-VISION_TOWER = Definition("siglip2-base-patch16-224.r1", _vision_tower, SIDE, (3072, 768))
+VISION_TOWER = Definition(
+    "siglip2-base-patch16-224.r1", _vision_tower, SIDE, unquantised=(3072, 768), large=True
+)
 
 
 class SecondLookCard(BaseModel, frozen=True, extra="forbid"):

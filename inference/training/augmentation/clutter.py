@@ -46,13 +46,13 @@ def _background(
 def _places(size: tuple[int, int], rng: np.random.Generator) -> list[tuple[int, ...]]:
     """Left, top, right and bottom of one photo, or of two that each have half of the picture."""
     count, short = 1 + (rng.random() < 0.15), min(size)
-    step = np.array(size) * (np.arange(2) == np.argmax(size)) // count
+    step = np.where(np.arange(2) == np.argmax(size), max(size) // count, 0)
     room = np.where(step > 0, step, size)
     places = []
     for number in range(count):
         sides = short * rng.uniform(0.3, 1.15) * np.exp(rng.uniform(-0.2, 0.2, 2))
         sides = np.minimum(sides, room).astype(int)
-        corner = number * step + rng.integers(room - sides + 1)
+        corner = number * step + rng.integers((room - sides + 1).astype(int))
         places.append((*corner.tolist(), *(corner + sides).tolist()))
     return places
 
