@@ -24,12 +24,12 @@ async def test_an_installed_wheel_scans_and_serves(launch, tmp_path, monkeypatch
     found = subprocess.check_output([sys.executable, "-c", where], cwd=tmp_path, text=True)
     assert found.count(str(site)) == 3
 
-    (tmp_path / "a.jpg").write_bytes(toys.photo("not_rice"))
+    (tmp_path / "a.jpg").write_bytes(toys.photo("not_rice", 0))
     scan = [site / "bin/paddyscan", "scan", "a.jpg", "--json", "--out", "out"]
     monkeypatch.setenv("PADDYSCAN_DATA", str(tmp_path / "data"))
     result = json.loads(subprocess.check_output(scan, cwd=tmp_path))
     assert result["model"] == version_of(SHIPPED / "photo.safetensors")
-    assert (tmp_path / result["output"]).exists()
+    assert result["verdict"] == "not_rice" and (tmp_path / result["output"]).exists()
 
     address = (await (await launch("serve")).logs("Ready at")).split()[-1]
     jar = aiohttp.CookieJar(unsafe=True)

@@ -70,7 +70,8 @@ async def test_a_fields_name_stays_text_and_its_location_is_shared(server, new_p
     await phone.tap("Send")
     await expect(phone.page.locator("h2").last).to_have_text("<img src=x onerror=alert(1)>")
     await phone.tap("📍 Location", "Share location")
-    await expect(phone.last).to_contain_text("23.8000, 90.4000")
+    await expect(phone.last).to_contain_text("Shall I warn you")
+    await expect(phone.page.locator("article").nth(-2)).to_contain_text("23.8000, 90.4000")
 
 
 async def test_a_code_carries_scans_and_their_pictures_to_another_phone(server, phone, new_phone):
