@@ -33,7 +33,8 @@ def evaluate_dialogue(
 
     samples = [x for x in read_dataset(data, unsplit_as=split) if split in (Split.ALL, x.split)]
     paths = settings.registry.live_paths()
-    models = Models(paths._replace(photo=model or paths.photo), settings.device)
+    paths = paths._replace(photo=model or paths.photo)
+    models = Models(paths, settings.device, large_models=settings.large_models)
     photos = []
     for sample in tqdm([x for x in samples if x.label in content().table()], disable=None):
         try:

@@ -85,6 +85,12 @@ def test_two_signs_of_blast_outweigh_a_healthy_photo_and_a_fine_looking_field():
     assert consult(photo("healthy", 0.79), spotted).conclusion != "healthy"
 
 
+def test_a_healthy_score_that_the_model_would_not_stand_by_is_not_leant_on():
+    yellowed = photo("healthy", 0.95)
+    assert consult(yellowed, {"part": "none"}).conclusion is None
+    assert truthful("nitrogen_shortage", yellowed).right and truthful("healthy", yellowed).right
+
+
 @given(st.floats(0.05, 0.95), st.sampled_from(["cloudy", "clear"]))
 def test_ooze_never_separates_streak_from_blight(share, option):
     blight, streak = "bacterial_leaf_blight", "bacterial_leaf_streak"

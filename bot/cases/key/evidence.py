@@ -21,6 +21,8 @@ KNOWN_FLOOR = 0.2
 """Of that, a label that the model has gets less than one that it lacks and could not score."""
 LOOK_ALIKE = 0.08
 """Of a label's score, what each problem gets that looks like it and that the model lacks."""
+UNWELL_FROM = 0.8
+"""A photo this sure of `healthy`, yet not diagnosed, shows a plant that is off colour."""
 CREATURE_TRUST = 0.8
 """An insect in the photo need not be what harms the crop."""
 
@@ -93,7 +95,8 @@ def _from_scores(evidence: Evidence, labels: Sequence[str]) -> Chances:
             return scores.get(label, 0.0)
         return LOOK_ALIKE * sum(scores.get(other, 0.0) for other in problems[label].looks_like)
 
-    return np.array([score(label) for label in labels])
+    unwell = not evidence.diagnosed and scores.get(HEALTHY, 0) >= UNWELL_FROM
+    return np.array([score(x) * (LOOK_ALIKE if unwell and x == HEALTHY else 1) for x in labels])
 
 
 def _from_creature(group: str, labels: Sequence[str]) -> Chances:
