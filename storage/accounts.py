@@ -10,6 +10,8 @@ from sqlite_utils import Database
 
 from storage import database, erasures
 
+_ON_AT_FIRST = ("training", "digest", "follow_ups", "announcements")
+
 
 def issue_code(db: Database, farmer_id: int, code: str) -> None:
     """It cancels the farmer's earlier one."""
@@ -29,7 +31,7 @@ def redeem_code(db: Database, code: str, issued_after: float) -> int | None:
 
 
 def join(db: Database, account_id: int, farmer_id: int) -> None:
-    """All that the account had becomes the farmer's. A "no" to training on either side holds."""
+    """All that the account had becomes the farmer's. A choice made on either side holds."""
     ids = {"account": account_id, "farmer": farmer_id}
     for table in db.tables:
         if "farmer_id" in table.columns_dict:
@@ -37,10 +39,11 @@ def join(db: Database, account_id: int, farmer_id: int) -> None:
             db.execute(f"{moving} WHERE farmer_id = :account", ids)
     db.execute("DELETE FROM link_codes WHERE farmer_id IN (:account, :farmer)", ids)
     db.execute("INSERT INTO joined_accounts VALUES (:account, :farmer)", ids)
+    choices = ", ".join(f"{x} = farmers.{x} AND other.{x}" for x in _ON_AT_FIRST)
     db.execute(
-        "UPDATE farmers SET (training, field_id) = (SELECT farmers.training AND other.training,"
-        " coalesce(farmers.field_id, other.field_id) FROM farmers AS other WHERE id = :account)"
-        " WHERE id = :farmer",
+        "UPDATE farmers SET field_id = coalesce(farmers.field_id, other.field_id),"
+        f" {choices}, alerts = farmers.alerts OR other.alerts"
+        " FROM farmers AS other WHERE other.id = :account AND farmers.id = :farmer",
         ids,
     )
     # The row is now only an address, so nothing is sent to it as well.

@@ -53,8 +53,10 @@ def farmers_by_contact(db: Database, search: str, skip: int, most: int) -> Rows:
                     WHERE farmer_id = farmers.id AND author_id IS NULL
                 ), 0)
             ) AS contact FROM farmers
-            WHERE instr(lower(name), lower(:search))
+            WHERE id NOT IN (SELECT account_id FROM joined_accounts) AND (
+                instr(lower(name), lower(:search))
                 OR id IN (SELECT farmer_id FROM fields WHERE instr(lower(name), lower(:search)))
+            )
             ORDER BY contact DESC LIMIT :most OFFSET :skip
         ) AS listed ORDER BY contact DESC
     """

@@ -59,6 +59,7 @@ def summaries(db: Database, case_ids: Sequence[int]) -> Rows:
     sql = """
         SELECT cases.id, cases.created, verdict, cases.label AS guess, findings.label, basis,
             farmer_id, farmers.name, channel, asked AND done IS NULL AS waiting, urgent, queued,
+            json_extract(result, '$.creature.group') AS creature,
             stem, kind, (SELECT count(*) FROM scans WHERE case_id = cases.id) AS files
         FROM json_each(?) AS given CROSS JOIN cases ON cases.id = given.value
         JOIN farmers ON farmers.id = farmer_id LEFT JOIN reviews ON reviews.case_id = cases.id

@@ -73,6 +73,12 @@ def last_to_ask(db: Database, case_id: int) -> int | None:
     return next((row[0] for row in db.execute(sql, [case_id])), None)
 
 
+def is_questioned(db: Database, case_id: int) -> bool:
+    """Whether an expert has asked about it since its last verdict, however long ago."""
+    sql = f"{_OPEN_QUESTIONS} AND case_id = :id"
+    return db.execute(sql, {"id": case_id, "since": 0}).fetchone() is not None
+
+
 def count_since(db: Database, farmer_id: int, since: float) -> int:
     sql = (
         "SELECT count(*) FROM case_messages"

@@ -58,6 +58,10 @@ def latest(db: Database, case_id: int, label: str) -> Count | None:
     return next(reversed(_select(db, where, {"case": case_id, "label": label})), None)
 
 
+def finished(db: Database, case_id: int) -> list[Count]:
+    return _select(db, "case_id = :case AND finished IS NOT NULL", {"case": case_id})
+
+
 def save(db: Database, count: Count) -> None:
     changing = ("out_of", "total", "figure", "decision", "revision", "finished")
     columns = {name: getattr(count, name) for name in changing}
@@ -67,7 +71,9 @@ def save(db: Database, count: Count) -> None:
 def standing(db: Database, scope: Scope) -> list[Count]:
     """Those finished in the period whose case still has their label, oldest first."""
     where, values = happened_in(scope, "finished")
-    label_stands = "(case_id, counts.label) IN (SELECT case_id, label FROM findings)"
+    label_stands = (
+        "EXISTS (SELECT 1 FROM findings WHERE case_id = cases.id AND label = counts.label)"
+    )
     return _select(db, f"{where} AND {label_stands}", values)
 
 
@@ -85,7 +91,7 @@ def happened_in(scope: Scope, time_column: str) -> tuple[str, dict[str, object]]
 
 def _select(db: Database, where: str, values: dict[str, object]) -> list[Count]:
     rows = db.query(
-        "SELECT counts.*, farmer_id, field_id FROM counts JOIN cases ON cases.id = case_id"
+        "SELECT counts.*, farmer_id, field_id FROM counts CROSS JOIN cases ON cases.id = case_id"
         f" WHERE {where} ORDER BY counts.id",
         values,
     )

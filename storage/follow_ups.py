@@ -53,8 +53,8 @@ def answered(db: Database, scope: Scope) -> list[FollowUp]:
     """Those answered in the period whose case still has their label, oldest first."""
     where, values = happened_in(scope, "follow_ups.answered")
     rows = db.query(
-        "SELECT follow_ups.* FROM follow_ups JOIN findings USING (case_id, label)"
-        f" JOIN cases ON cases.id = case_id WHERE {where} ORDER BY follow_ups.answered",
+        "SELECT follow_ups.* FROM follow_ups CROSS JOIN findings USING (case_id, label)"
+        f" CROSS JOIN cases ON cases.id = case_id WHERE {where} ORDER BY follow_ups.answered",
         values,
     )
     return [FollowUp(**row) for row in rows]

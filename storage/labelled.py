@@ -11,6 +11,7 @@ def judged_scans(db: Database, kind: str, most: int) -> list[dict[str, Any]]:
         SELECT stem, farmer_id, findings.label, basis, cases.label AS model_label,
             json_extract(result, '$.verdict') AS verdict,
             json_extract(result, '$.label') AS scan_label,
+            json_extract(result, '$.creature') IS NOT NULL AS shows_creature,
             (SELECT count(*) FROM scans AS kin WHERE kin.case_id = cases.id) AS files
         FROM findings JOIN cases ON cases.id = findings.case_id
         JOIN scans ON scans.case_id = cases.id JOIN farmers ON farmers.id = farmer_id

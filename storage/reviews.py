@@ -26,6 +26,12 @@ def asked_in(db: Database, case_id: int) -> str | None:
     return next((row[0] for row in rows), None)
 
 
+def answer_in(db: Database, case_id: int, chat: str) -> None:
+    """If the farmer has asked, the answer now goes to this chat."""
+    sql = "UPDATE reviews SET chat = ? WHERE case_id = ? AND chat IS NOT NULL"
+    db.execute(sql, [chat, case_id])
+
+
 def suggest(db: Database, case_id: int, doubt: float, sampled: bool = False) -> None:
     """`doubt`, from 0 to 1, is how much a verdict on this case would teach."""
     db.execute(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from bot.cases.assessment import Assessment
+from bot.cases.key import fits_stage
 from bot.cases.state import CaseState, Conclusion
 from bot.content.loader import content
 from bot.content.names import OTHER
@@ -81,9 +83,20 @@ def can_split(state: CaseState) -> bool:
     return bool(state.assessment.scans.keys() - state.assessments[-2].scans.keys())
 
 
-def review(state: CaseState, label: str, expert_id: int) -> Events:
+def reassess(state: CaseState, assessment: Assessment) -> Events:
+    """For a crop of another age. What a person said stands, as does a conclusion that fits it."""
+    stands = state.is_judged or (
+        state.concluded and fits_stage(state.concluded, assessment.crop_days)
+    )
+    if stands or assessment.crop_days == state.assessment.crop_days:
+        return []
+    return [Event("reassess", detail=assessment.model_dump_json(exclude_defaults=True))]
+
+
+def review(state: CaseState, label: str, expert_id: int, awaited: bool = False) -> Events:
+    """The same verdict counts anew only if the farmer has awaited one since."""
     _require(label in labels(state))
-    repeated = state.verdict == label and state.shown == state.assessment
+    repeated = state.is_reviewed_as(label) and not awaited
     return [] if repeated else [Event("review", label, author_id=expert_id)]
 
 

@@ -7,7 +7,9 @@ from pydantic import BaseModel
 
 from bot.cases.key import fits_stage
 from bot.content.loader import content
+from bot.content.names import creature_name
 from inference import outputs
+from inference.labels import HEALTHY
 from inference.pipelines.album import combined, distinct_problems, distinct_shots, is_usable
 from inference.result import ClipResult, Creature, Flaw, Opinion, PhotoResult
 
@@ -49,8 +51,11 @@ class Assessment(BaseModel, frozen=True):
 
     @property
     def helpful_creature(self) -> str | None:
-        known = self.creature and content().creatures.get(self.creature.group)
-        return self.creature.group if self.creature and known and known.helpful else None
+        return self.creature.group if self.creature and _is_helpful(self.creature) else None
+
+    @property
+    def creature_name(self) -> str | None:
+        return creature_name(self.creature.group) if self.creature else None
 
     @property
     def needs_key(self) -> bool:
@@ -59,7 +64,7 @@ class Assessment(BaseModel, frozen=True):
         return self.opinion is None or is_usable(self.opinion) or self.creature is not None
 
 
-def assess(results: Results, crop_days: int | None, language: str) -> Assessment:
+def assess(results: Results, crop_days: int | None, language: str | None = None) -> Assessment:
     (scan_id, stem), first = next(iter(results.items()))
     if isinstance(first, ClipResult):
         assessment = _of_clip(scan_id, stem, first)
@@ -85,11 +90,16 @@ def _of_clip(scan_id: int, stem: str, result: ClipResult) -> Assessment:
 def _of_photos(results: Mapping[tuple[int, str], PhotoResult]) -> Assessment:
     counted = {x: y for x, y in results.items() if is_usable(y) or y.creature} or results
     shots = distinct_shots(list(counted.values()))
-    opinion, problems = combined(shots), distinct_problems(shots)
+    seen = [photo.creature for photo in counted.values() if photo.creature]
+    pests = [creature for creature in seen if not _is_helpful(creature)]
+    # A creature's photo says nothing of the leaves, and healthy leaves say nothing of a pest.
+    plants = [x for x in shots if not x.creature and not (pests and x.label == HEALTHY)]
+    opinion = combined(plants or [x for x in counted.values() if x.creature])
+    problems = distinct_problems(plants)
     if len(problems) < 2:
-        problems = {opinion.label: 1} if opinion.verdict == "diagnosis" else {}
+        problems = {opinion.label: 1} if plants and opinion.verdict == "diagnosis" else {}
     telling = sorted(counted, key=lambda scan: -counted[scan].scores.get(opinion.label, 0))
-    creatures = (photo.creature for photo in counted.values() if photo.creature)
+    creatures = pests or ([] if plants else seen)
     return Assessment(
         kind="photo",
         opinion=opinion,
@@ -99,3 +109,8 @@ def _of_photos(results: Mapping[tuple[int, str], PhotoResult]) -> Assessment:
         left_out=tuple(y.flaw or "not_rice" for x, y in results.items() if x not in counted),
         creature=max(creatures, key=lambda creature: creature.confidence, default=None),
     )
+
+
+def _is_helpful(creature: Creature) -> bool:
+    known = content().creatures.get(creature.group)
+    return bool(known and known.helpful)

@@ -22,10 +22,6 @@ def problem_of(state: CaseState) -> str | None:
     return label if len(state.findings) == 1 and label in content().problems else None
 
 
-def is_acute(state: CaseState, label: str) -> bool:
-    return state.concluded == label and state.conclusion.acute
-
-
 def known_stage(
     state: CaseState, label: str, case_days: float, crop_days: int | None
 ) -> str | None:

@@ -39,7 +39,7 @@ class Guidance:
 
     @property
     def is_acute(self) -> bool:
-        return deciding.is_acute(self.case.state, self.label)
+        return self.case.state.conclusion_for(self.label).acute
 
     @property
     def decision(self) -> Decision | None:

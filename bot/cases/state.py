@@ -45,6 +45,7 @@ class CaseState:
     verdict: str | None = None
     """An expert's."""
     note: str | None = None
+    """What an expert added to that verdict."""
     seen: Mapping[Basis, Assessment] = field(default_factory=dict)
     """What was on the card when each last spoke."""
     revision: int = 0
@@ -86,6 +87,14 @@ class CaseState:
         """The files that the main finding is about, which leaves out any that came after it."""
         basis = self.findings[self.main_label] if self.main_label else "model"
         return self.seen.get(basis, self.assessment)
+
+    def is_reviewed_as(self, label: str | None) -> bool:
+        """Whether this is the verdict, and no photo has come since."""
+        return label is not None and self.verdict == label and self.shown == self.assessment
+
+    def conclusion_for(self, label: str) -> Conclusion:
+        """What the key found out about this label, which is nothing unless it concluded it."""
+        return self.conclusion if self.concluded == label else Conclusion()
 
     def teaches_up_to(self, label: str) -> int:
         """The id of the last scan that may be trained on with this finding, or 0."""
@@ -149,7 +158,13 @@ def _changed(state: CaseState, event: Event) -> CaseState:
             added = Assessment.model_validate_json(event.detail)
             return replace(state, assessments=(*state.assessments, added))
         case "split":  # The photos that were added last showed another plant.
-            return replace(state, assessments=state.assessments[:-1], concluded=None)
+            outdated = state.seen.get("farmer") == state.assessment
+            earlier_claims = None if outdated else state.claims_before_key
+            rest = replace(state, assessments=state.assessments[:-1], concluded=None)
+            return replace(rest, claims_before_key=earlier_claims)
+        case "reassess":  # The same files, in a crop of another age.
+            again = Assessment.model_validate_json(event.detail)
+            return replace(state, assessments=(*state.assessments[:-1], again), concluded=None)
         case "answer":
             earlier = {x: y for x, y in state.answers.items() if x != subject}
             return replace(state, answers=earlier | {subject: event.detail}, concluded=None)
@@ -166,7 +181,8 @@ def _changed(state: CaseState, event: Event) -> CaseState:
         case "confirm" | "correct" | "reject":
             return _with_claim(_seen_by(state, "farmer"), event)
         case "review":
-            return replace(_seen_by(state, "expert"), verdict=subject)
+            note = state.note if subject == state.verdict else None
+            return replace(_seen_by(state, "expert"), verdict=subject, note=note)
         case "unreview":
             return replace(state, verdict=None, note=None)
         case "note":
@@ -198,5 +214,6 @@ def _with_claim(state: CaseState, event: Event) -> CaseState:
             corrections | {label},
         )
     ours = state.assessment.opinion.label if state.assessment.opinion else None
-    agreed = state.farmer_agreed if claims.get(ours or "") == "model" else ours in claims
+    untouched = ours is None or claims.get(ours) == "model"
+    agreed = state.farmer_agreed if untouched else ours in claims
     return replace(state, claims=claims, corrections=corrections, farmer_agreed=agreed)

@@ -11,7 +11,7 @@ from bot.chat.context import Context
 from bot.chat.handlers import fields, invites, messaging, reviewing, welcome
 from bot.chat.messages import Incoming, Message, Place, Tap, Text, Upload, Voice
 from bot.chat.routes import COMMANDS, TAPS, TYPED_ANSWERS, Route
-from bot.chat.turn import Refusal, Turn, out_of_date
+from bot.chat.turn import OutOfDate, Refusal, Turn, out_of_date
 from bot.chat.typed_text import one_line
 from bot.content.language import _, speaking, supported
 from storage import case_messages, chat_posts, farmers
@@ -91,7 +91,10 @@ def _route(turn: Turn, incoming: Incoming) -> None:
             reviewing.write_to_farmer(turn, replied, text)
         case Text(text) if text and question in TYPED_ANSWERS and not to_expert:
             turn.stop_expecting()
-            _allowed(turn, TYPED_ANSWERS[question])(turn, subject, text)
+            try:
+                _allowed(turn, TYPED_ANSWERS[question])(turn, subject, text)
+            except OutOfDate:  # Refusing would keep the question open for the next text too.
+                messaging.take(turn, content, replied)
         case Text(""):
             welcome.nudge(turn)
         case Text() | Voice():

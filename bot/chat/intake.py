@@ -3,8 +3,8 @@
 import time
 from datetime import UTC, date, datetime
 
-from bot.cases import log, review_queue
-from bot.cases.assessment import Assessment, assess
+from bot.cases import actions, log, review_queue
+from bot.cases.assessment import Assessment, Results, assess
 from bot.cases.log import Case
 from bot.cases.state import state_of
 from bot.chat import adding_photos, replies, talking
@@ -31,9 +31,11 @@ def accept(turn: Turn, upload: Upload, replied_case: int | None) -> None:
     album = cases.open_album(db, farmer.id, turn.chat, upload.album) if upload.album else None
     case_id = album or _case_to_join(turn, replied_case)
     if case_id is None:
+        turn.stop_expecting()  # What they type next is about this file.
         case_id = _begin_case(turn, upload.album)
     elif not album:
         cases.update(db, case_id, chat=turn.chat, reply_to=turn.reply_to, album=upload.album)
+        reviews.answer_in(db, case_id, turn.chat)
     cases.update(db, case_id, open=True, last_arrival=time.time())
     chat_posts.add(db, turn.chat, turn.reply_to, case_id)
     turn.job_id = jobs.add(db, "scan", farmer.id, turn.chat, turn.reply_to, case_id, upload.source)
@@ -76,8 +78,7 @@ def answer_if_ready(context: Context, case_id: int) -> float | None:
         return None
     if row.album and 0 < (wait := row.last_arrival + ALBUM_QUIET_SECONDS - time.time()) < 60:
         return wait
-    scanned = scans.of_case(db, case_id)
-    results = {(x.id, x.stem): SCAN_RESULT.validate_python(x.result) for x in scanned}
+    results = _results(context, case_id)
     if not results:  # Every file was refused, and each refusal has been told.
         if row.answered:
             cases.update(db, case_id, open=False)
@@ -86,7 +87,7 @@ def answer_if_ready(context: Context, case_id: int) -> float | None:
         return None
     case_messages.gather_captions(db, case_id)
     farmer = farmers.get(db, row.farmer_id)
-    cases.update(db, case_id, model=next(reversed(results.values())).model)
+    cases.update(db, case_id, model=list(results.values())[-1].model)
     case = store_assessment(context, row, assess(results, crop_days(context, row), farmer.language))
     turn = Turn(context, farmer, row.chat, row.reply_to)
     with speaking(farmer.language):
@@ -109,6 +110,16 @@ def store_assessment(context: Context, row: cases.Case, assessment: Assessment) 
     return case
 
 
+def reassess(context: Context, case: Case) -> Case:
+    """Once it is in another field, whose crop may be of another age."""
+    if case.row.open:  # It is about to be assessed anyway.
+        return case
+    days, results = crop_days(context, case.row), _results(context, case.id)
+    found = assess(results, days).found if results else {}
+    again = case.state.assessment.model_copy(update={"found": found, "crop_days": days})
+    return log.record(context.db, case, actions.reassess(case.state, again))
+
+
 def crop_days(context: Context, row: cases.Case) -> int | None:
     field = fields.get(context.db, row.field_id)
     if field is None or field.planted is None:
@@ -116,6 +127,11 @@ def crop_days(context: Context, row: cases.Case) -> int | None:
     seen = datetime.fromtimestamp(row.created, UTC).astimezone().date()
     days = (seen - date.fromisoformat(field.planted)).days
     return days if 0 <= days <= LONGEST_SEASON_DAYS else None
+
+
+def _results(context: Context, case_id: int) -> Results:
+    scanned = scans.of_case(context.db, case_id)
+    return {(x.id, x.stem): SCAN_RESULT.validate_python(x.result) for x in scanned}
 
 
 def _case_to_join(turn: Turn, replied_case: int | None) -> int | None:

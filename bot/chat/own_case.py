@@ -20,6 +20,8 @@ def own_case(turn: Turn, case_id: int) -> Case:
         raise out_of_date()
     if case.row.farmer_id != turn.farmer.id:
         raise not_yours()
+    if turn.group not in (None, case.row.chat):  # It has gone on in another chat.
+        raise out_of_date()
     return case
 
 

@@ -20,8 +20,12 @@ class Refusal(Exception):
     """Ends a turn with one sentence for the farmer, and undoes whatever the turn had stored."""
 
 
+class OutOfDate(Refusal):
+    """What a button or a question was about has gone."""
+
+
 def out_of_date() -> Refusal:
-    return Refusal(_("This button no longer works."))
+    return OutOfDate(_("This button no longer works."))
 
 
 def not_yours() -> Refusal:

@@ -14,13 +14,11 @@ from storage.events import Event
 
 def give_verdict(context: Context, case: Case, label: str, expert_id: int) -> Case:
     """The farmer hears of it if they asked or were asked, or if it changes their answer."""
-    happened = actions.review(case.state, label, expert_id)
-    questioned = any(x.kind == "question" for x in case_messages.of_case(context.db, case.id))
-    is_news = (
-        questioned or reviews.is_asked(context.db, case.id) or list(case.state.findings) != [label]
-    )
-    case = record(context, case, happened)
-    reviews.finish(context.db, case.id)
+    db = context.db
+    awaited = reviews.is_asked(db, case.id) or case_messages.is_questioned(db, case.id)
+    is_news = awaited or list(case.state.findings) != [label]
+    case = record(context, case, actions.review(case.state, label, expert_id, awaited))
+    reviews.finish(db, case.id)
     if is_news:
         tell_farmer(context, case)
     return case
@@ -61,4 +59,4 @@ def turn_about(context: Context, case: Case) -> Turn | None:
     farmer = farmers.get(context.db, case.row.farmer_id)
     chat = reviews.asked_in(context.db, case.id) or case.row.chat
     turn = Turn(context, farmer, chat, case.row.reply_to if chat == case.row.chat else None)
-    return turn if farmer.reachable or turn.group else None
+    return turn if farmer.reachable or chat != farmer.account else None

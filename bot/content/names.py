@@ -19,6 +19,11 @@ def name_of(label: str) -> str:
     return _(problem.name if problem else _PLAIN_NAMES.get(label) or display_name(label))
 
 
+def creature_name(group: str) -> str:
+    creature = content().creatures.get(group)
+    return _(creature.name) if creature else display_name(group)
+
+
 def urgency_rank(label: str) -> int:
     """Higher is more urgent; 0 where we have no advice."""
     problem = content().problems.get(label)

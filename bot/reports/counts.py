@@ -43,6 +43,16 @@ def counts_and_outcomes(db: Database, scope: Scope) -> str:
     return paragraphs(counted, lines(_("Some days later:"), *went) if went else None)
 
 
+def counts_and_outcome_of(db: Database, case_id: int) -> str:
+    """For an expert: how bad one case was counted to be, and how it went."""
+    series, follow_up = counts.finished(db, case_id), follow_ups.get(db, case_id)
+    went = OUTCOMES[follow_up.outcome] if follow_up and follow_up.outcome else None
+    return lines(
+        _trend(db, series, names_field=False) if series else None,
+        f"{went[0]} {_('Some days later:')} {_(went[1])}" if went else None,
+    )
+
+
 def _over_threshold(db: Database, scope: Scope) -> str | None:
     over = Counter(count.label for count in counts.over_threshold(db, scope))
     rows = bullets(f"{name_of(label)}: {many}" for label, many in over.most_common(MOST_TRENDS))
@@ -64,7 +74,8 @@ def _trends(db: Database, scope: Scope) -> str | None:
 def _trend(db: Database, series: Sequence[Count], names_field: bool) -> str:
     """Only counts of the same thing compare, and what is counted can change with the stage."""
     last = series[-1]
-    alike = [x for x in series if (x.measure, x.unit) == (last.measure, last.unit)]
+    kind = (last.label, last.measure, last.unit)
+    alike = [x for x in series if (x.label, x.measure, x.unit) == kind]
     figures = " → ".join(_number(x.figure or 0) for x in alike[-MOST_POINTS:])
     field = fields.get(db, last.field_id) if names_field else None
     subject = name_of(last.label) + (f" · {field.name}" if field else "")

@@ -80,7 +80,8 @@ def inert(cell: object) -> object:
 
 
 def _case_record(db: Database, case: dict[str, Any]) -> dict[str, Any]:
-    said = (x for x in events.of_case(db, case["id"]) if x.action not in ("result", "conclude"))
+    ours = ("result", "reassess", "conclude")
+    said = (x for x in events.of_case(db, case["id"]) if x.action not in ours)
     reply_to = case["reply_to"]
     return case | {
         "reply_to": int(reply_to) if reply_to and reply_to.isdecimal() else reply_to,

@@ -1,7 +1,6 @@
 """For admins: what is happening in the fields, then how the service and the models are doing."""
 
 import statistics
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,19 +12,19 @@ from bot.content.layout import bullets, lines, paragraphs
 from bot.content.names import name_of
 from bot.reports.counts import counts_and_outcomes
 from bot.reports.geography.places import area_centre, nearest_town
+from bot.reports.summary import last
 from bot.reports.trends import Trend, trends
 from inference.intervals import wilson
 from storage import reviews, tallies
 from storage.tallies import Scope
 
-DAY = 86400
 MOST_PROBLEMS = 5
 Rows = list[dict[str, Any]]
 
 
 def metric_report(db: Database, days: int, plots: Path) -> tuple[str, str]:
     """The title and the text. It draws to `plots`, unless there are no scans."""
-    scope = Scope(time.time() - days * DAY, time.time())
+    scope = last(days)
     rows, earlier = tallies.outcomes(db, scope), tallies.outcomes(db, scope.before())
     by_model = defaultdict(list)
     for row in rows:

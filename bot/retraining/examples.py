@@ -43,7 +43,8 @@ def _judged_photos(db: Database, media: Media, most: int | None) -> Iterator[Tra
         label, basis, alone = row["label"], row["basis"], row["files"] == 1
         # In an album, the case's label may not be what this photo shows.
         astray = not alone and row["scan_label"] == HEALTHY != label
-        refused = row["verdict"] in ("retake", NOT_RICE) and not (alone and basis == "expert")
+        no_plant = row["verdict"] in ("retake", NOT_RICE) or row["shows_creature"]
+        refused = no_plant and not (alone and basis == "expert")
         taps[row["farmer_id"]] += basis != "expert"
         too_many = basis != "expert" and taps[row["farmer_id"]] > MOST_TAPS_OF_ONE_FARMER
         path = media.path(row["stem"] + outputs.CLEAN_PHOTO)

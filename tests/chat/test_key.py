@@ -3,14 +3,10 @@ import pytest
 from bot.chat.messages import Tap
 from bot.content.loader import content
 from bot.retraining import examples
-from inference.result import Creature, Opinion
-from tests.support.chat import buttons, clip_result, photo_result
+from inference.result import Opinion
+from tests.support.chat import buttons, clip_result, creature_result, photo_result
 
 UNSURE = photo_result("bacterial_leaf_blight", "leaf_blast", verdict="unsure")
-
-
-def creature(group):
-    return photo_result("hispa", verdict="unsure", creature=Creature(group=group, confidence=0.9))
 
 
 def test_an_unsure_photo_gets_a_question_and_no_treatment(farmer):
@@ -102,9 +98,9 @@ def test_only_a_conclusion_that_the_answers_made_teaches(farmer, context):
 
 
 def test_a_helpful_creature_is_to_be_left_and_a_pest_leads_the_key(farmer):
-    assert "leave it" in farmer.scans(creature("spider")).text
+    assert "leave it" in farmer.scans(creature_result("spider")).text
     assert farmer.findings() == {}
-    card = farmer.scans(creature("planthopper"))
+    card = farmer.scans(creature_result("planthopper"))
     assert "planthopper" in card.text
     farmer.answers_for(card, "green_leafhopper")
     assert farmer.findings() == {"green_leafhopper": "check"}
@@ -121,3 +117,16 @@ def test_marks_are_offered_only_for_labels_that_have_boxes(farmer):
     for label, offered in (("brown_spot", True), ("false_smut", False)):
         card = farmer.scans(photo_result(label))
         assert any("Show marks" in x.text for x in buttons(card)) == offered
+
+
+def test_a_described_case_is_corrected_to_the_keys_next_best_first(farmer):
+    card = farmer.answers_for(farmer.says("/describe"), "white_backed_planthopper")
+    assert buttons(farmer.taps(card, "Wrong"))[0].text == "Brown planthopper"
+
+
+def test_back_does_not_restore_a_choice_about_a_photo_that_was_split_off(farmer):
+    farmer.taps(farmer.says("/describe"), "Add a photo")
+    card = farmer.taps(farmer.scans(photo_result("hispa")), "Right")
+    card = farmer.taps(farmer.taps(card, "Change"), "Help me find out")
+    farmer.taps(card, "another plant")
+    assert farmer.sends(Tap("undo:1", None)).title == "Describe the problem"

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from bot.chat.messages import Tap
-from storage import farmers
+from storage import activity, farmers, fields
 from tests.support.chat import ADMIN, Chatter, photo_result
 
 
@@ -51,3 +51,34 @@ def test_joining_gives_a_browser_no_role_and_joins_no_two_telegram_accounts(farm
     assert "cannot be joined" in farmer.says(f"/link {code_from(admin)}").text
     page.says(f"/link {code_from(admin)}")
     assert page.sends(Tap("table", None)) is None and "Only admins" in page.outcome.refusal
+
+
+def test_a_choice_of_messages_on_either_side_holds(farmer, context):
+    page = browser(context, "a")
+    page.says("/start")
+    farmers.update(context.db, page.farmer.id, digest=0, follow_ups=0, announcements=0, alerts=1)
+    farmer.says(f"/link {code_from(page)}")
+    joined = farmer.farmer
+    assert (joined.digest, joined.follow_ups, joined.announcements, joined.alerts) == (0, 0, 0, 1)
+
+
+def test_fields_of_the_same_name_can_still_be_told_apart(farmer, context):
+    page = browser(context, "a")
+    farmer.says("/field North")
+    page.says("/field north")
+    farmer.says(f"/link {code_from(page)}")
+    assert [x.name for x in fields.of_farmer(context.db, farmer.farmer.id)] == ["North", "north 2"]
+
+
+def test_a_joined_browser_is_no_farmer_of_its_own(farmer, context):
+    farmer.says(f"/link {code_from(browser(context, 'a'))}")
+    assert [x["name"] for x in activity.farmers_by_contact(context.db, "", 0, 9)] == ["Farmer"]
+
+
+def test_a_verdict_reaches_the_page_of_a_farmer_who_has_blocked_the_bot(farmer, admin, context):
+    page = browser(context, "a")
+    farmer.says(f"/link {code_from(page)}")
+    page.taps(page.scans(photo_result("hispa")), "expert")
+    farmers.set_reachable(context.db, "telegram", "101", False)
+    admin.taps(admin.says("/review"), 0)
+    assert "An expert says so" in page.inbox()[-1].text

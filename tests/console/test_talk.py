@@ -1,7 +1,8 @@
 """Writing to one farmer or to many, from the console."""
 
 from storage import case_messages
-from tests.support.chat import Chatter, photo_result, words
+from tests.support.chat import Chatter, creature_result, photo_result, words
+from tests.support.counting import give_total, start_count
 
 
 async def test_a_question_goes_out_and_its_reply_comes_back_as_text(officer, farmer):
@@ -66,3 +67,31 @@ async def test_an_admin_settles_a_proposed_warning_on_the_overview(visitor, offi
     page = await officer.post(page.action("outbreaks"), warn="yes")
     assert "Warned 3 farmers" in page.text and "outbreak" not in page.text
     assert "Found in your area: Hispa" in words(person.inbox()[-1])
+
+
+async def test_a_note_goes_with_the_verdict_that_it_was_written_for(officer, farmer):
+    farmer.scans(photo_result("hispa"))
+    await officer.judge(1, "hispa")
+    await officer.post("/cases/1/talk", text="Clip the tips.", kind="note")
+    await officer.judge(1, "tungro")
+    told = words(farmer.inbox()[-1])
+    assert "Tungro" in told and "Clip the tips." not in told
+
+
+async def test_the_same_verdict_again_closes_a_question_and_is_told_once(officer, farmer):
+    farmer.scans(photo_result("hispa"))
+    await officer.judge(1, "hispa")
+    await officer.post("/cases/1/talk", text="Has it spread?")
+    farmer.says("No")
+    for _ in range(2):
+        await officer.judge(1, "hispa")
+    assert len(farmer.inbox()) == 1
+    assert farmer.scans(photo_result("tungro")).title == "Tungro" and farmer.case.id == 2
+
+
+async def test_a_case_shows_its_creature_and_its_count(officer, farmer):
+    give_total(farmer, start_count(farmer), 400)
+    name = farmer.scans(creature_result("spider")).title
+    assert "20 per hill" in (await officer.get("/cases/1")).text
+    assert name in (await officer.get("/cases/2")).text
+    assert name in (await officer.get("/cases")).text

@@ -177,3 +177,16 @@ def test_every_card_fits_a_caption(context, language):
         for card in cards:
             assert utf16_length(words(card)) <= 1024, label
             assert all(len(button.action.encode()) <= 64 - 12 for button in buttons(card))
+
+
+def test_words_about_a_new_photo_are_no_number_of_an_open_count(farmer, context):
+    start_count(farmer)
+    farmer.scans(photo_result("hispa"))
+    assert "I kept this" in farmer.says("It began 3 days ago").text
+    assert counts.get(context.db, 1).samples == ()
+
+
+def test_a_count_whose_case_was_corrected_no_longer_takes_what_is_typed(farmer):
+    start_count(farmer)
+    farmer.sends(Tap("pick:1:tungro", None))
+    assert "I kept this" in farmer.says("5 plants are yellow").text

@@ -18,7 +18,7 @@ from bot.content.loader import content
 from inference import outputs
 from inference.labels import RICE_LABELS
 from inference.media.photos import write_photo
-from inference.result import ClipResult, Lesion, PhotoResult, ranked
+from inference.result import ClipResult, Creature, Lesion, PhotoResult, ranked
 from storage import cases, farmers, jobs, outbox, staff
 from storage.database import connect, transaction
 from storage.media import Media
@@ -45,6 +45,12 @@ def _opinion(verdict, labels):
 def photo_result(*labels, verdict="diagnosis", signature=(1, 0), **more):
     given = _opinion(verdict, labels) | {"needed": 0.8, "signature": signature}
     return PhotoResult(**given | more)
+
+
+def creature_result(group, confidence=0.9, signature=(0, 1)):
+    """As the scanner gives it: unsure, with scores of the leaf model that mean nothing."""
+    seen = Creature(group=group, confidence=confidence)
+    return photo_result("hispa", verdict="unsure", signature=signature, creature=seen, needed=1)
 
 
 def clip_result(*labels):

@@ -8,7 +8,7 @@ import jinja2
 from aiohttp import web
 from babel.dates import format_timedelta
 
-from bot.content.names import is_urgent, name_of
+from bot.content.names import creature_name, is_urgent, name_of
 from bot.reports.geography.places import area_name, place_name
 from inference import outputs
 from storage.alerts import Alert, Circle
@@ -49,6 +49,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {
     "name": name_of,
+    "creature": creature_name,
     "place": _place,
     "area": area_name,
     "ago": _ago,

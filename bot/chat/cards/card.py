@@ -6,7 +6,7 @@ from bot.cases import actions
 from bot.cases.log import Case
 from bot.chat import adding_photos
 from bot.chat.cards import finding, question, refusal
-from bot.chat.cards.parts import Body, case_button
+from bot.chat.cards.parts import Body, case_button, expert_rows
 from bot.chat.cards.picture import picture_of, stills_of
 from bot.chat.messages import Button, Message
 from bot.chat.turn import Turn
@@ -37,10 +37,9 @@ def card(turn: Turn, case: Case) -> Message:
         buttons.append([case_button("✂️ " + _("That was another plant"), "split", case)])
     if adding:
         buttons.append([case_button("🏁 " + _("No more photos"), "enough", case)])
+    if not state.is_reviewed_as(state.verdict):
+        buttons += expert_rows(turn, case)
     waiting = reviews.is_asked(turn.db, case.id)
-    reviewed = state.verdict and state.shown == state.assessment
-    if turn.context.has_experts and not waiting and not reviewed:
-        buttons.append([case_button("🧑‍🌾 " + _("Ask an expert"), "ask", case)])
     field = fields.get(turn.db, case.row.field_id) if turn.is_private else None
     footer = lines(
         "📷 " + _("Photos that you send now join this one.") if adding else None,

@@ -6,9 +6,10 @@ from bot.cases.deciding import Decision
 from bot.cases.guidance import Guidance
 from bot.cases.log import Case
 from bot.chat.cards.advice import what_to_do
-from bot.chat.cards.parts import Rows
+from bot.chat.cards.parts import Rows, expert_rows
 from bot.chat.cards.question import asking
 from bot.chat.messages import Button, Message, button
+from bot.chat.turn import Turn
 from bot.content.entries import STAGE
 from bot.content.language import N_, _
 from bot.content.layout import lines, paragraphs
@@ -42,8 +43,10 @@ def stage_question(guidance: Guidance) -> Message:
     return Message(title=name_of(guidance.label), text=asking(STAGE), buttons=rows)
 
 
-def answer(guidance: Guidance, decision: Decision) -> Message:
-    case, count, rows = guidance.case, guidance.count, Rows()
+def answer(turn: Turn, guidance: Guidance, decision: Decision) -> Message:
+    case, count = guidance.case, guidance.count
+    needs_adviser = decision == "ask_adviser" or _warning(guidance, decision)
+    rows = expert_rows(turn, case) if needs_adviser else []
     if guidance.threshold:
         words = _("Count again") if count else _("Count how bad it is")
         rows.append([button(f"🔢 {words}", "count", case.id, guidance.label, guidance.stage)])
@@ -54,8 +57,8 @@ def answer(guidance: Guidance, decision: Decision) -> Message:
 
 
 def reasons(guidance: Guidance, decision: Decision) -> str:
-    state, label = guidance.case.state, guidance.label
-    checked = state.concluded == label and state.conclusion.confirmed
+    label = guidance.label
+    checked = guidance.case.state.conclusion_for(label).confirmed
     return paragraphs(
         _against_threshold(guidance),
         _("It is spreading fast now.") if guidance.is_acute else None,

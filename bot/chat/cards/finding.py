@@ -48,15 +48,14 @@ def body(case: Case, boxed_labels: Collection[str]) -> Body:
 
 def _one_problem(case: Case, label: str, boxed_labels: Collection[str]) -> Body:
     state = case.state
-    by_key = state.concluded == label
-    reasons = state.conclusion.reasons if by_key else ()
+    by_key = state.conclusion_for(label)
     if label == HEALTHY and state.assessment.opinion is None:
         advice = _("Look again in a week.")
     else:
-        advice = what_to_do(label, by_key and state.conclusion.confirmed)
+        advice = what_to_do(label, by_key.confirmed)
     text = paragraphs(
-        lines(_basis_line(state, label), _because(reasons)),
-        urgency_line(label, by_key and state.conclusion.acute),
+        lines(_basis_line(state, label), _because(by_key.reasons)),
+        urgency_line(label, by_key.acute),
         _counts(state),
         advice,
     )

@@ -1,8 +1,10 @@
 """Buttons for naming a problem: the likeliest few, and all of them in groups."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from bot.cases import actions
+from bot.cases.key import consult
 from bot.cases.state import CaseState
 from bot.chat.cards.parts import Rows
 from bot.chat.messages import Button, in_rows
@@ -15,8 +17,11 @@ MakeButton = Callable[[str, str], Button]
 
 
 def likeliest(state: CaseState) -> list[str]:
-    opinion = state.assessment.opinion
-    candidates = state.key.candidates if state.key and state.answers else ()
+    """By the key, where it knows more than the photo's scores do, and then by those."""
+    opinion, evidence = state.assessment.opinion, state.evidence
+    others = replace(evidence, rejected=evidence.rejected.union(state.findings))
+    informed = state.answers or evidence.creature
+    candidates = consult(others, state.answers).candidates if informed else ()
     return list(dict.fromkeys([*candidates, *(opinion.scores if opinion else ())]))
 
 

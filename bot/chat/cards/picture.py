@@ -7,7 +7,6 @@ from bot.cases.assessment import Assessment
 from bot.cases.state import CaseState
 from bot.chat.messages import Attachment, Gallery, Labelling
 from bot.content.language import _, current, picture_language, speaking
-from bot.content.loader import content
 from bot.content.names import OTHER, name_of, picture_words
 from inference import outputs
 from inference.media.drawing import GREY, colour_of, headline
@@ -85,8 +84,8 @@ def _drawn(stem: str, drawing: Labelling) -> Attachment:
 
 def _headline(state: CaseState, shown: Assessment, marks_stand: bool) -> tuple[str, Colour]:
     assert shown.opinion
-    if shown.creature and not state.findings and shown.creature.group in content().creatures:
-        return _(content().creatures[shown.creature.group].name), GREY
+    if shown.creature_name and not state.findings:
+        return shown.creature_name, GREY
     if marks_stand and len(state.findings) < 2:
         return headline(shown.opinion, picture_words())
     if state.main_label:

@@ -3,6 +3,7 @@
 from bot.cases import actions
 from bot.cases.key import KeyState
 from bot.cases.log import Case
+from bot.cases.state import CaseState
 from bot.chat.cards.parts import Body, Rows, case_button
 from bot.chat.messages import Button, in_rows
 from bot.content.entries import UNKNOWN
@@ -58,12 +59,22 @@ def options(case: Case, question_id: str) -> Rows:
     return in_rows(choices, 1)
 
 
+def answers_in_words(state: CaseState) -> list[tuple[str, str]]:
+    """Each question that the content still has, and the farmer's answer to it."""
+    questions = content().questions
+    return [
+        (_(questions[x].text), _(questions[x].options[option].text))
+        for x, option in state.answers.items()
+        if x in questions and option in questions[x].options
+    ]
+
+
 def back_button(case: Case) -> Button:
     return case_button("↩️ " + _("Back"), "undo", case)
 
 
 def _title(case: Case) -> str:
     assessment = case.state.assessment
-    if assessment.creature and assessment.creature.group in content().creatures:
-        return _(content().creatures[assessment.creature.group].name)
+    if assessment.creature_name:
+        return assessment.creature_name
     return _("Not sure") if assessment.scores else _("Describe the problem")

@@ -6,7 +6,7 @@ from bot.chat.cards.advice import what_to_do
 from bot.chat.cards.parts import Body, case_button
 from bot.content.language import N_, _
 from bot.content.layout import lines
-from bot.content.loader import content
+from bot.content.names import creature_name
 from inference.labels import NOT_RICE
 
 _FLAWS = {
@@ -23,7 +23,7 @@ def body(case: Case) -> Body:
     if group := assessment.helpful_creature:
         doubt = case_button("🔍 " + _("I do see a problem"), "doubt", case)
         words = "💚 " + _("This one helps you. It eats pests, so leave it.")
-        return Body(_(content().creatures[group].name), words, [[doubt]])
+        return Body(creature_name(group), words, [[doubt]])
     if assessment.opinion and assessment.opinion.flaw:
         describe = case_button("💬 " + _("Describe the problem"), "doubt", case)
         return Body(_("Please try again"), _(_FLAWS[assessment.opinion.flaw]), [[describe]])

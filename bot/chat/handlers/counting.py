@@ -105,7 +105,7 @@ def _guidance(turn: Turn, case_id: int, label: str = "", stage: str = "") -> Gui
     """Refuses a button that was drawn for a label which the case no longer has."""
     case = own_case(turn, case_id)
     guide = guidance.load(turn.db, case, stage or None)
-    if guide is None or label not in ("", guide.label) or turn.group not in (None, case.row.chat):
+    if guide is None or label not in ("", guide.label):
         raise out_of_date()
     return guide
 
@@ -118,7 +118,7 @@ def _show(turn: Turn, guide: Guidance) -> None:
         _expect(turn, "counted", guide.count)
         message = count_cards.next_number(guide, guide.count, turn.is_private)
     elif guide.decision:
-        message = decision_cards.answer(guide, guide.decision)
+        message = decision_cards.answer(turn, guide, guide.decision)
     else:
         message = decision_cards.stage_question(guide)
     turn.rewrite(message, guide.case.id)

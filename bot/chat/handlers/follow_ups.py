@@ -7,7 +7,7 @@ from bot.cases import deciding, log
 from bot.cases.guidance import DAY
 from bot.cases.log import Case
 from bot.chat.cards import decision
-from bot.chat.cards.parts import Rows, case_button
+from bot.chat.cards.parts import Rows, expert_rows
 from bot.chat.context import API, Context
 from bot.chat.messages import Message, button
 from bot.chat.own_case import own_case
@@ -18,7 +18,7 @@ from bot.content.layout import lines
 from bot.content.loader import content
 from bot.content.names import name_of, urgency_rank
 from bot.reports.counts import OUTCOMES
-from storage import farmers, fields, follow_ups, reviews
+from storage import farmers, fields, follow_ups
 
 OLDEST_DAYS = 21
 """After a long outage, a case that is older than this is not asked about."""
@@ -54,9 +54,7 @@ def take_outcome(turn: Turn, case_id: int, label: str, outcome: str) -> None:
     icon, word = OUTCOMES[outcome]
     rows, advice = Rows(), _("Look again in a week.")
     if outcome == "worse":
-        advice = _("Show an adviser today.")
-        if turn.context.has_experts and not reviews.is_asked(turn.db, case_id):
-            rows.append([case_button("🧑‍🌾 " + _("Ask an expert"), "ask", case)])
+        rows, advice = expert_rows(turn, case), _("Show an adviser today.")
     if outcome != "better" and deciding.problem_of(case.state):
         rows.append([decision.offer(case, label)])
     turn.toast = _("Saved")

@@ -3,14 +3,16 @@
 import secrets
 import time
 import unicodedata
+from itertools import chain, count
 
 from bot.chat.context import TELEGRAM
 from bot.chat.messages import Message, button
 from bot.chat.routes import on_command, on_tap, on_typed
 from bot.chat.turn import Refusal, Turn
+from bot.chat.typed_text import folded
 from bot.content.language import N_, _
 from bot.content.layout import paragraphs
-from storage import accounts, farmers
+from storage import accounts, farmers, fields
 
 MINUTES = 10
 
@@ -54,5 +56,16 @@ def take_code(turn: Turn, _subject: int, text: str) -> None:
     # Telegram stays the main account, as only there can we write to a farmer unasked.
     main, joining = (mine, issuer) if mine.channel == TELEGRAM else (issuer, mine)
     accounts.join(turn.db, joining.id, main.id)
+    _number_namesakes(turn, main.id)
     turn.farmer = farmers.in_chat(turn.db, main.id, turn.chat)
     turn.say(Message(text="✅ " + _("Joined. Your scans and fields are here too. See /history.")))
+
+
+def _number_namesakes(turn: Turn, farmer_id: int) -> None:
+    """Both sides may have had a field of the same name, and farmers choose fields by name."""
+    taken = set[str]()
+    for field in fields.of_farmer(turn.db, farmer_id):
+        names = chain([field.name], (f"{field.name} {number}" for number in count(2)))
+        name = next(x for x in names if folded(x) not in taken)
+        taken.add(folded(name))
+        fields.update(turn.db, field.id, name=name)

@@ -7,6 +7,7 @@ from bot.chat.cards import label_menu, transcript
 from bot.chat.cards.card import redraw
 from bot.chat.cards.parts import Rows
 from bot.chat.cards.picture import all_photos, picture_of
+from bot.chat.cards.question import answers_in_words
 from bot.chat.messages import Button, Message, button
 from bot.chat.own_case import own_case
 from bot.chat.routes import on_command, on_tap, on_typed
@@ -14,8 +15,8 @@ from bot.chat.turn import Refusal, Turn, out_of_date
 from bot.chat.typed_message import within
 from bot.content.language import N_, _
 from bot.content.layout import lines
-from bot.content.loader import content
 from bot.content.names import name_of
+from bot.reports.counts import counts_and_outcome_of
 from storage import case_messages, chat_posts, farmers, fields, reviews
 
 
@@ -81,7 +82,7 @@ def offer_all_labels(turn: Turn, case_id: int, group: str = "") -> None:
 def give_verdict(turn: Turn, case_id: int, label: str) -> None:
     case, expert = _case(turn, case_id), turn.member
     assert expert
-    repeated = case.state.verdict == label and case.state.shown == case.state.assessment
+    repeated = case.state.is_reviewed_as(label)
     if not repeated and turn.offered_on not in (None, case.state.review_revision):
         turn.toast = _("This has changed. Here is the latest.")
         turn.rewrite(_first_choices(turn, case), case_id)
@@ -167,16 +168,12 @@ def _first_choices(turn: Turn, case: Case) -> Message:
 def _summary(turn: Turn, case: Case, rows: Rows) -> Message:
     if turn.group:
         return Message(text="🧑‍🌾 " + _("What is it?"), buttons=[row for row in rows if row])
-    state, questions = case.state, content().questions
+    state = case.state
     farmer = farmers.get(turn.db, case.row.farmer_id)
     field = fields.get(turn.db, case.row.field_id)
     scores = state.assessment.opinion.scores if state.assessment.opinion else {}
     top = ", ".join(f"{name_of(x)} {score:.0%}" for x, score in list(scores.items())[:3])
-    answers = (
-        f"🔍 {_(questions[x].text)} {_(questions[x].options[option].text)}"
-        for x, option in state.answers.items()
-        if x in questions and option in questions[x].options
-    )
+    top = (not state.assessment.found and state.assessment.creature_name) or top
     claimed = [label for label, basis in (state.claims or {}).items() if basis == "farmer"]
     waiting = len(_queue(turn))
     return Message(
@@ -185,7 +182,8 @@ def _summary(turn: Turn, case: Case, rows: Rows) -> Message:
             f"👤 {farmer.name or farmer.id}" + (f" 📍 {field.name}" if field else ""),
             _("Model: {text}", text=top) if top else None,
             _("Farmer: {text}", text=", ".join(map(name_of, claimed))) if claimed else None,
-            *answers,
+            *(f"🔍 {question} {option}" for question, option in answers_in_words(state)),
+            counts_and_outcome_of(turn.db, case.id),
             *transcript.in_short(case_messages.of_case(turn.db, case.id)),
             _("An expert says so.") + f" {name_of(state.verdict)}" if state.verdict else None,
             _("What is it?"),

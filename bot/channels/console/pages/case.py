@@ -17,10 +17,11 @@ from bot.channels.console.pages.grid import PAGE
 from bot.channels.console.visit import Routes, Visit, redirect
 from bot.chat import talking, verdicts
 from bot.chat.cards.label_menu import likeliest
+from bot.chat.cards.question import answers_in_words
 from bot.chat.context import Context
 from bot.content.language import LANGUAGES
-from bot.content.loader import content
 from bot.content.names import name_of
+from bot.reports.counts import counts_and_outcome_of
 from inference import outputs
 from storage import activity, case_lists, farmers, fields, reviews, scans, staff
 from storage.media import Media
@@ -57,7 +58,8 @@ async def show(visit: Visit) -> web.Response:
             "labels": label_choices(*actions.labels(case.state)),
             "waiting": reviews.is_asked(db, case.id),
             "files": _files(db, service.media, case),
-            "answers": _answers(case),
+            "answers": answers_in_words(case.state),
+            "in_the_field": counts_and_outcome_of(db, case.id),
             "conversation": talk.conversation(db, service.media, case.id),
             "turn": verdicts.turn_about(Context(db, service.media, service.settings), case),
             "history": _history(db, case),
@@ -118,15 +120,6 @@ def _files(db: Database, media: Media, case: Case) -> list[dict[str, str | None]
         if x.result["kind"] == "clip"
         else {"photo": stored(x.stem + outputs.CLEAN_PHOTO)}
         for x in scans.of_case(db, case.id)
-    ]
-
-
-def _answers(case: Case) -> list[tuple[str, str]]:
-    questions = content().questions
-    return [
-        (questions[x].text, questions[x].options[option].text)
-        for x, option in case.state.answers.items()
-        if x in questions and option in questions[x].options
     ]
 
 
