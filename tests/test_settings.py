@@ -1,14 +1,14 @@
 import logging
 import re
 import sys
-from datetime import UTC, datetime
+import time
 from pathlib import Path
 
 import pytest
 
 from bot.config.logs import Redacting
 from bot.config.settings import Settings, load_settings
-from bot.server.schedule import Crontab
+from bot.server.timers import next_time
 from inference.errors import InputError
 from tests.support.bot_api import TOKEN
 
@@ -87,10 +87,8 @@ def test_settings_are_read_as_people_type_them(monkeypatch, name, value, read):
     ("line", "day"), [("0 6 * * 1", 4), ("0 6 * * 0", 3), ("0 6 * * 7", 3), ("0 6 20 * tue", 5)]
 )
 def test_crontab_lines_mean_what_cron_means(line, day):
-    saturday_noon = datetime(2027, 1, 2, 12, tzinfo=UTC)
-    assert Crontab(line).get_next_fire_time(None, saturday_noon) == datetime(
-        2027, 1, day, 6, tzinfo=UTC
-    )
+    saturday_noon = time.mktime((2027, 1, 2, 12, 0, 0, 0, 0, -1))
+    assert time.localtime(next_time(line, saturday_noon))[:5] == (2027, 1, day, 6, 0)
 
 
 def test_a_broker_without_its_extra_says_what_to_install(monkeypatch):
