@@ -46,7 +46,8 @@ def show_page(turn: Turn, farmer_id: int, page: int) -> None:
         paging.append(button("⬅️ " + _("Newer"), "history", farmer_id, page - 1))
     if len(rows) > PAGE:
         paging.append(button(_("Older") + " ➡️", "history", farmer_id, page + 1))
-    places = (f"{number}. {_when_and_where(turn, case)}" for number, case in enumerate(listed, 1))
+    # Without the clock, "1. 5 January" would read as one number.
+    places = (f"{n}. 🕑 {_when_and_where(turn, case)}" for n, case in enumerate(listed, 1))
     turn.rewrite(
         Message(
             title=_("Past scans"),

@@ -15,6 +15,7 @@ from bot.content.layout import paragraphs
 from storage import accounts, farmers, fields
 
 MINUTES = 10
+_HOW = N_("Get a code here and type it on the other phone, or in Telegram. Both then share all.")
 
 
 @on_command("link", "private", (65, N_("Use on another phone")))
@@ -26,8 +27,7 @@ def command(turn: Turn, code: str) -> None:
         [button("📤 " + _("Get a code"), "code")],
         [button("📥 " + _("Type a code"), "join")],
     ]
-    text = _("Get a code here and type it on the other phone, or in Telegram. Both then share all.")
-    turn.say(Message(title=_("Use on another phone"), text=text, buttons=choices))
+    turn.say(Message(title=_("Use on another phone"), text=_(_HOW), buttons=choices))
 
 
 @on_tap("code", "private")
@@ -35,7 +35,7 @@ def give_code(turn: Turn) -> None:
     groups = [f"{secrets.randbelow(10_000):04}" for _group in range(3)]
     accounts.issue_code(turn.db, turn.farmer.id, "".join(groups))
     warning = _("It works once, for {count} minutes. Give it to nobody else.", count=MINUTES)
-    turn.rewrite(Message(title=" ".join(groups), text=paragraphs(f"🔒 {warning}", "/link")))
+    turn.rewrite(Message(title=" ".join(groups), text=paragraphs(_(_HOW), f"🔒 {warning}")))
 
 
 @on_tap("join", "private")
