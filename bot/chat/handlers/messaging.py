@@ -44,7 +44,8 @@ def _keep(turn: Turn, words: Text | Voice, case_id: int | None) -> None:
         if farmer.channel == WEB:
             turn.say(Message(text=words.text, echo=True), case_id)
     elif words.seconds > voice.MAX_SECONDS:
-        raise Refusal(_((error := voice.too_long()).sentence, **error.values))
+        error = voice.too_long()
+        raise Refusal(_(error.sentence, **error.values))
     else:
         job_id = jobs.add(db, "voice", farmer.id, turn.chat, turn.reply_to, source=words.source)
         case_messages.add(db, farmer.id, case_id, "voice", job_id=job_id)
