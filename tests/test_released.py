@@ -5,12 +5,14 @@ import io
 import json
 import shutil
 import sqlite3
+import time
 import zipfile
 from contextlib import closing
 
 import pytest
 
 from bot.cases import log
+from bot.chat import intake
 from bot.chat.messages import Tap
 from bot.content.loader import content
 from bot.retraining import examples
@@ -106,3 +108,13 @@ def test_buttons_that_were_open_still_work(migrate, chat, action):
         state = person.case.state
         assert list(state.answers) == ["ooze"] and buttons(reply)
         assert state.concluded or content().questions[state.key.question].text in reply.text
+
+
+def test_a_move_to_another_field_keeps_what_was_found(migrate):
+    context = migrate()
+    context.db.execute("UPDATE fields SET planted = date('now', '-80 days')")
+    context.db.execute("UPDATE cases SET created = ?", [time.time()])
+    for (number,) in context.db.execute("SELECT id FROM cases WHERE answered").fetchall():
+        case = log.load(context.db, number)
+        assert intake.reassess(context, case).state.findings == case.state.findings
+    assert context.db["events"].count_where("action = 'reassess'")
