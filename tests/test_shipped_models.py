@@ -11,15 +11,17 @@ from PIL import Image
 
 from inference.data.dataset import read_dataset
 from inference.evaluation.filming import Take, film
+from inference.evaluation.photo_evaluation import SPOILERS
 from inference.evaluation.video_metrics import score_clip
 from inference.labels import RICE_LABELS
+from inference.media.photos import Photo
 from inference.models.loaded import Models
 from inference.models.registry import SHIPPED, Registry
 from inference.models.runtime import backbone_definition, onnx_runner, torch_runner
 from inference.models.second_look.model import SIDE, VISION_TOWER
 from inference.pipelines.clip import scan_clip
 from inference.pipelines.clip_analysis import ClipOptions
-from inference.pipelines.photo import scan_photo
+from inference.pipelines.photo import diagnose, scan_photo
 from inference.training.views import View
 from tests.support import toys
 from tests.support.shared import SHARED, needs_shared
@@ -80,6 +82,16 @@ def test_diagnoses_of_real_photos_are_mostly_right(models, val):
     results = [(sample.label, scan_photo(models, sample.path)) for sample in rice]
     right = [label == result.label for label, result in results if result.verdict == "diagnosis"]
     assert len(right) > 0.4 * len(results) and np.mean(right) > 0.9
+
+
+@needs_shared
+def test_lesions_that_a_shaken_camera_hides_do_not_make_a_plant_healthy(models, val):
+    rice = [sample for sample in val if sample.label != "not_rice"]
+    shuffled = (rice[x] for x in np.random.default_rng(0).permutation(len(rice))[:40])
+    for sample in [x for x in shuffled if x.label in ("hispa", "brown_spot")]:
+        image = Image.fromarray(SPOILERS["shaken"](View(sample).render(280).pixels))
+        result, _ = diagnose(models, Photo(image, image.size))
+        assert (result.verdict, result.label) != ("diagnosis", "healthy")
 
 
 @needs_shared

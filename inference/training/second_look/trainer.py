@@ -27,6 +27,8 @@ SEEN_TOKENS = 80
 DIAGNOSIS_FROM = 0.75
 """Chosen on photos from the web. The confidence is fitted on left-out sources, whose labels often
 differ from ours, and so it understates how often such photos are right."""
+HEALTHY_FROM = 0.95
+"""The large model takes any greenery for healthy when it cannot make out the lesions."""
 MOST_REFUSED = 0.02
 """The share of a left-out source's doubtful rice that may be called not rice."""
 
@@ -58,7 +60,8 @@ class SecondLookTraining:
             if self._is_asked(trial.reading)
         ]
         calibration = calibrate(trials, card.labels, card.calibration.single_source, MOST_REFUSED)
-        calibration = calibration.model_copy(update={"diagnosis_from": DIAGNOSIS_FROM})
+        thresholds = {"diagnosis_from": DIAGNOSIS_FROM, "healthy_from": HEALTHY_FROM}
+        calibration = calibration.model_copy(update=thresholds)
         own = SecondLookCard(
             labels=card.labels, subjects=self._prompts.subjects, calibration=calibration
         )
