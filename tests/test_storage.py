@@ -77,4 +77,4 @@ def test_a_partial_upload_is_kept_for_a_day_or_while_a_job_needs_it(context):
         os.utime(media.incoming(name), (0, time.time() - days * 86400))
     media.clear_incoming({"1-job.part"})
     media.clear_abandoned_uploads({"1-job.part"})
-    assert sorted(os.listdir(media.incoming().parent)) == ["1-job.part", "1-new.part"]
+    assert sorted(x.name for x in media.incoming().parent.iterdir()) == ["1-job.part", "1-new.part"]

@@ -128,3 +128,9 @@ def test_an_expert_reviews_but_does_not_run_the_bot(context):
     expert = Chatter(context, 9)
     assert "No case" in expert.says("/review").text
     assert expert.says("/models").text == "Only admins can do that."
+
+
+def test_the_first_button_gives_a_verdict_even_where_nothing_is_known(farmer, admin):
+    farmer.taps(farmer.says("/describe"), "Ask an expert")
+    admin.taps(admin.says("/review"), 0)
+    assert farmer.findings() == {"other": "expert"}

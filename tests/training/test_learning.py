@@ -39,7 +39,9 @@ async def test_taps_become_a_changed_answer_and_one_tap_undoes_it(api, data):
     async def teaches(number, look, truth):
         person = Person(api, 100 + number)
         card = await person.shows(toys.photo(look, 3000 + number))
-        await person.taps(card, None, f"pick:{card.action(0).partition('@')[0].split(':')[1]}:{truth}")
+        await person.taps(
+            card, None, f"pick:{card.action(0).partition('@')[0].split(':')[1]}:{truth}"
+        )
 
     async def answer():
         return (await judge.shows(toys.photo("blue", 4000))).text.split("\n")[0]

@@ -15,7 +15,7 @@ from bot.chat.turn import Refusal, Turn, out_of_date
 from bot.chat.typed_message import within
 from bot.content.language import N_, _
 from bot.content.layout import lines
-from bot.content.names import name_of
+from bot.content.names import OTHER, name_of
 from bot.reports.counts import counts_and_outcome_of
 from storage import case_messages, chat_posts, farmers, fields, reviews
 
@@ -157,7 +157,9 @@ def _queue(turn: Turn) -> list[int]:
 
 
 def _first_choices(turn: Turn, case: Case) -> Message:
-    likeliest = dict.fromkeys([*case.state.findings, *label_menu.likeliest(case.state)[:3]])
+    likeliest = dict.fromkeys(
+        [*case.state.findings, *label_menu.likeliest(case.state)[:3]] or [OTHER]
+    )
     rows = [[_verdict(name_of(label), case, label)] for label in likeliest]
     rows.append([button("📋 " + _("All labels"), "verdicts", case.id), *_next(turn, case.id)])
     if turn.is_private:
