@@ -85,8 +85,8 @@ def conclude(
         if tracks and threshold is not None:
             opinion = verdict_by_lesions(opinions, found)
         else:
-            opinion, likely = clip_verdict(opinions, found, card.labels)
-            tracks = [track for track in tracks if card.labels[track.label] in likely]
+            opinion, reported = clip_verdict(opinions, found, card.labels)
+            tracks = [track for track in tracks if card.labels[track.label] in reported]
     lesions = tuple(
         _lesion(number, track, card.labels, clip.size) for number, track in enumerate(tracks, 1)
     )

@@ -20,7 +20,8 @@ WITHOUT_BOXES = (0.04, 1.33, 0)
 DIAGNOSIS_FROM = 0.8
 """From this chance, 95% of the diagnoses of the clips that they were fitted to are right."""
 LIKELY = 0.5
-"""A disease beside the main one is reported from this chance."""
+CLEAR_LESION = 0.45
+"""A disease beside the main one is reported if it is likely, or has a lesion with this score."""
 CLEAREST_SHARE = 1 / 3
 """A disease is judged on this share of the key frames, as the rest may show healthy plants."""
 
@@ -52,7 +53,9 @@ def clip_verdict(
         # Without either, it may be another reading of the same symptom, or not rice at all.
         shown = {*diagnosed, *(label for label, _ in lesions)}
         sure = chances[main] >= DIAGNOSIS_FROM and likely - {HEALTHY} <= shown
-    return _opinion("diagnosis" if sure else "unsure", chances), likely
+    # The detector marks a disease that it was never taught as some other, often clearly.
+    clear = {label for label, score in lesions if score >= CLEAR_LESION and main in boxed_labels}
+    return _opinion("diagnosis" if sure else "unsure", chances), likely | clear
 
 
 def verdict_by_lesions(opinions: Sequence[Opinion], lesions: LesionScores) -> Opinion:

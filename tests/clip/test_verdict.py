@@ -39,6 +39,9 @@ CASES = {
         "diagnosis",
         {"brown_spot", "hispa"},
     ),
+    "a second disease on one plant, with a clear lesion": (
+        [SPOT] * 6, [("brown_spot", 0.8), ("hispa", 0.5)], "diagnosis", {"brown_spot", "hispa"}
+    ),
     "two readings of one symptom": (
         [frame("hispa", 0.7), frame("leaf_folder", 0.65)],
         [("hispa", 0.6)],
