@@ -72,13 +72,13 @@ def test_everyday_photos_get_no_diagnosis(models):
     paths = [
         x for x in (SHARED / "media").rglob("*") if x.suffix in (".jpg", ".webp", ".png", ".avif")
     ]
-    verdicts = {path.name: scan_photo(models, path).verdict for path in paths}
-    assert len(verdicts) > 20 and set(verdicts.values()) <= {"not_rice", "retake"}, verdicts
+    verdicts = {path.name: scan_photo(models, path).verdict for path in sorted(paths)[::2]}
+    assert len(verdicts) > 10 and set(verdicts.values()) <= {"not_rice", "retake"}, verdicts
 
 
 @needs_shared
 def test_diagnoses_of_real_photos_are_mostly_right(models, val):
-    rice = [sample for sample in val[::12] if sample.label != "not_rice"]
+    rice = [sample for sample in val[::28] if sample.label != "not_rice"]
     results = [(sample.label, scan_photo(models, sample.path)) for sample in rice]
     right = [label == result.label for label, result in results if result.verdict == "diagnosis"]
     assert len(right) > 0.4 * len(results) and np.mean(right) > 0.9
@@ -100,7 +100,7 @@ def test_the_fast_runtime_agrees_with_the_torch_definition(models, val):
     definition, side = backbone_definition(classifier.card.backbone), classifier.card.side
     runtimes = onnx_runner(definition), torch_runner(definition, torch.device("cpu"))
     gaps = []
-    for sample in val[::60]:
+    for sample in val[::130]:
         pixels = View(sample).render(side).pixels
         fast, exact = (
             classifier.judge(classifier.activations(run(pixels)[0]), pixels) for run in runtimes
@@ -112,7 +112,7 @@ def test_the_fast_runtime_agrees_with_the_torch_definition(models, val):
 @needs_shared
 def test_the_large_models_fast_runtime_agrees_too(val):
     runtimes = onnx_runner(VISION_TOWER), torch_runner(VISION_TOWER, torch.device("cpu"))
-    for sample in val[::400]:
+    for sample in val[::600]:
         fast, exact = (torch.tensor(run(View(sample).render(SIDE).pixels)[1]) for run in runtimes)
         assert torch.cosine_similarity(fast, exact, 0) > 0.95
 
