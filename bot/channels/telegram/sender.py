@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from sqlite_utils import Database
 from telegram import Bot
 from telegram.error import BadRequest, ChatMigrated, Forbidden, TimedOut
 
@@ -23,6 +24,13 @@ from storage.outbox import Envelope, OutboxEntry
 log = logging.getLogger(__name__)
 BULK_A_SECOND = 20
 """Of Telegram's 30, which leaves room for answers."""
+
+
+def _note_sent(db: Database, entry: OutboxEntry, message_id: str) -> None:
+    """In one write, since a message that is still in the outbox at a kill is sent again."""
+    assert entry.envelope.case_id
+    chat_posts.add(db, entry.envelope.chat, message_id, entry.envelope.case_id)
+    outbox.remove(db, entry.id)
 
 
 class Sender:
@@ -81,27 +89,27 @@ class Sender:
                 return
             message = Message.model_validate_json(entry.message)
             try:
-                await self._deliver(entry.envelope, message)
+                await self._deliver(entry, message)
                 return
             except ChatMigrated as moved:
                 old, new = entry.envelope.chat, str(moved.new_chat_id)
                 await until_stored(lambda: self._service.store.write(outbox.move_chat, old, new))
         await self._attempt(entry_id)
 
-    async def _deliver(self, envelope: Envelope, message: Message) -> None:
+    async def _deliver(self, entry: OutboxEntry, message: Message) -> None:
+        envelope = entry.envelope
         try:
             sent = await self._delivery.deliver(envelope, message)
         except NothingToShow:
-            await self._deliver(envelope, await self._apology(envelope))
+            await self._deliver(entry, await self._apology(envelope))
         except BadRequest:
             if not topic_of(envelope.reply_to):
                 raise
             # Its topic may have been closed or deleted, which leaves the forum's general one.
-            await self._deliver(replace(envelope, reply_to=None), message)
+            await self._deliver(replace(entry, envelope=replace(envelope, reply_to=None)), message)
         else:
             if envelope.case_id:
-                post = envelope.chat, sent, envelope.case_id
-                await until_stored(lambda: self._service.store.write(chat_posts.add, *post))
+                await until_stored(lambda: self._service.store.write(_note_sent, entry, sent))
 
     async def _apology(self, envelope: Envelope) -> Message:
         language = "en"
