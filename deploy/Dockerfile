@@ -13,8 +13,8 @@ RUN useradd --uid 10001 --no-create-home paddyscan \
 WORKDIR /data
 VOLUME ["/data", "/cache"]
 EXPOSE 8080
-# The first start fetches and converts the backbone.
-HEALTHCHECK --start-period=5m CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/healthz', timeout=5)"]
+# The first start fetches and converts 1.6 GB of models.
+HEALTHCHECK --start-period=30m CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/healthz', timeout=5)"]
 ENTRYPOINT ["paddyscan"]
 CMD ["serve"]
 
