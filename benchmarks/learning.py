@@ -24,7 +24,7 @@ from inference.training.local.answers import PhotoFeatures, small_readings
 from inference.training.local.base import Base
 from inference.training.local.classifier import LocalTraining
 from inference.training.local.examples import TrainingExample
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import extract_tokens
 from inference.training.views import View
 
 Flags = NDArray[np.bool_]
@@ -70,7 +70,7 @@ def simulate(training: PhotoTraining, source: str) -> None:
         if x.split == "test" and x.source not in left_out and x.label in known
     ]
     seen: dict[Path, PhotoFeatures] = {}
-    for cached in tokenised(
+    for cached in extract_tokens(
         list(map(View, local + in_domain)), card.backbone, card.side, training.device
     ):
         activations = base.classifier.activations(cached.tokens())

@@ -38,7 +38,7 @@ from inference.pipelines.plant import evidence_for
 from inference.tokens import Pixels
 from inference.training.augmentation.camera import defocused, smeared
 from inference.training.classifier.trainer import PhotoTraining
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import extract_tokens
 from inference.training.views import View
 
 WORST_SHOWN = 16
@@ -116,7 +116,7 @@ def _classified(
 ) -> Iterator[Outcome]:
     """By the classifier alone, since the shipped second look has trained on every source."""
     card = classifier.card
-    views = tokenised([View(x) for x in samples], card.backbone, card.side, device)
+    views = extract_tokens([View(x) for x in samples], card.backbone, card.side, device)
     for cached in tqdm(views, "Judging", disable=None):
         sample, activations = cached.view.sample, classifier.activations(cached.tokens())
         opinion = classifier.judge(activations, cached.view.render(card.side).pixels)

@@ -14,7 +14,7 @@ from inference.tokens import RAW_PIXELS
 from inference.training.detector.examples import balanced_chances
 from inference.training.detector.recipe import DetectorRecipe
 from inference.training.detector.trainer import card_for, fit
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import extract_tokens
 from inference.training.views import View
 
 
@@ -45,7 +45,7 @@ def train_cnn_detector(
     device: torch.device,
     cache: Path = CACHE,
 ) -> Detector:
-    examples = tokenised(views, RAW_PIXELS, recipe.side, device, cache)
+    examples = extract_tokens(views, RAW_PIXELS, recipe.side, device, cache)
     card = card_for(examples, RAW_PIXELS, recipe.side).model_copy(update={"cnn": cnn})
     torch.manual_seed(0)
     network = LesionNetwork(CnnBackbone(cnn, pretrained), len(card.labels))

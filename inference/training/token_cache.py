@@ -38,7 +38,7 @@ class CachedView:
         return np.frombuffer(content, np.int8)[-math.prod(self.shape) :].reshape(self.shape)
 
 
-def tokenised(
+def extract_tokens(
     views: Sequence[View], spec: BackboneSpec, side: int, device: torch.device, cache: Path = CACHE
 ) -> list[CachedView]:
     """Runs the backbone on those of the views that are not cached yet."""

@@ -15,7 +15,7 @@ from inference.research.study.design import Design
 from inference.tokens import BackboneSpec
 from inference.training.classifier.head_trainer import HeadTrainer
 from inference.training.classifier.recipe import FROZEN
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import extract_tokens
 from inference.training.views import View
 
 WIDTH = 64
@@ -59,7 +59,8 @@ def run(
 ) -> Run:
     training = design.training_for(configuration, seed)
     views, validation = (
-        tokenised(list(map(View, x)), backbone, side, device) for x in (training, design.validation)
+        extract_tokens(list(map(View, x)), backbone, side, device)
+        for x in (training, design.validation)
     )
     targets, true = (
         torch.tensor([design.class_of(y, configuration) for y in x])

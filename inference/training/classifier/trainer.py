@@ -25,7 +25,7 @@ from inference.training.classifier.head_trainer import HeadTrainer
 from inference.training.classifier.memory import fill_memory
 from inference.training.classifier.recipe import FROZEN, PhotoRecipe, TrainedHeads
 from inference.training.classifier.reference import OTHER_FIELDS, Reference, packed
-from inference.training.token_cache import CachedView, tokenised
+from inference.training.token_cache import CachedView, extract_tokens
 from inference.training.views import View, drawn_views, single_label_views
 
 Sources = frozenset[str]
@@ -185,7 +185,7 @@ class PhotoTraining:
         return [x for x in self.samples if x.label in known and x.split != "test"]
 
     def _cached(self, views: Sequence[View], backbone: BackboneSpec) -> list[CachedView]:
-        return tokenised(views, backbone, self.recipe.side, self.device, self.cache)
+        return extract_tokens(views, backbone, self.recipe.side, self.device, self.cache)
 
     def _tokens(self, backbone: BackboneSpec, samples: Sequence[Sample]) -> Iterable[Tokens]:
         views = self._cached(list(map(View, samples)), backbone)

@@ -9,7 +9,7 @@ import torch
 from inference.data.dataset import LabelledBox, Sample
 from inference.models.detector.model import Detections, Detector
 from inference.models.runtime import CACHE
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import extract_tokens
 from inference.training.views import View
 
 LEAST_SCORE = 0.5
@@ -22,7 +22,7 @@ def detections(
 ) -> list[Detections]:
     """Includes faint ones, which average precision needs."""
     card = detector.card
-    views = tokenised(list(map(View, samples)), card.backbone, card.side, device, cache)
+    views = extract_tokens(list(map(View, samples)), card.backbone, card.side, device, cache)
     return [detector.detect(view.tokens(), least=0.02) for view in views]
 
 

@@ -20,7 +20,7 @@ from inference.training.detector.examples import balanced_chances, training_view
 from inference.training.detector.pseudo_labels import pseudo_labelled
 from inference.training.detector.recipe import DetectorRecipe
 from inference.training.optimisation import mixed_precision, set_learning_rates
-from inference.training.token_cache import CachedView, tokenised
+from inference.training.token_cache import CachedView, extract_tokens
 from inference.training.views import View
 
 PSEUDO_LABEL_WEIGHT = 0.5
@@ -38,7 +38,7 @@ def train_detector(
     labels = detector.card.labels
     unboxed = (x for x in samples if x.split == "train" and not x.boxes and x.label in labels)
     if extra := pseudo_labelled(detector, one_a_scene(unboxed), device):
-        examples = tokenised(views + extra, backbone, recipe.side, device)
+        examples = extract_tokens(views + extra, backbone, recipe.side, device)
         chances = [balanced_chances(views), PSEUDO_LABEL_WEIGHT * balanced_chances(extra)]
         steps, rate = -(-recipe.steps // 4), recipe.learning_rate / 2
         shorter = replace(recipe, steps=steps, learning_rate=rate)
@@ -53,7 +53,7 @@ def train_on_views(
     device: torch.device,
     cache: Path = CACHE,
 ) -> Detector:
-    examples = tokenised(views, backbone, recipe.side, device, cache)
+    examples = extract_tokens(views, backbone, recipe.side, device, cache)
     card = card_for(examples, backbone, recipe.side)
     torch.manual_seed(0)
     detector = Detector(card, build_network(card).to(device))

@@ -20,7 +20,7 @@ from inference.training.detector.recipe import DetectorRecipe
 from inference.training.detector.trainer import fit, save_detector
 from inference.training.local.examples import TrainingExample, groups_of, held_out_groups
 from inference.training.local.gate import CLEARLY_WORSE, FEWEST_GROUPS, Evidence
-from inference.training.token_cache import tokenised
+from inference.training.token_cache import extract_tokens
 from inference.training.views import View
 
 STEPS_A_CASE, MOST_STEPS = 4, 600
@@ -48,8 +48,8 @@ def learn_boxes(
     new = [View(x, kind) for x in training for kind in ("whole", "cropped")]
     old = list(map(View, replayed))
     examples = [
-        *tokenised(new, card.backbone, card.side, device, scratch),
-        *tokenised(old, card.backbone, card.side, device),
+        *extract_tokens(new, card.backbone, card.side, device, scratch),
+        *extract_tokens(old, card.backbone, card.side, device),
     ]
     chances = np.concatenate([0.5 * balanced_chances(new), balanced_chances(old)])
     steps = min(MOST_STEPS, STEPS_A_CASE * len(training))
