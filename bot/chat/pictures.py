@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,28 +39,39 @@ def prepare(media: Media, attachment: Attachment | None) -> None:
 def _draw(media: Media, drawing: Labelling | Gallery | BarChart) -> Pixels | None:
     if isinstance(drawing, BarChart):
         return draw_bar_chart(drawing)
-    names = drawing.numbered if isinstance(drawing, Gallery) else dict(enumerate(drawing.sources))
-    pictures = {}
-    for number, name in names.items():
-        with suppress(FileNotFoundError):
-            pictures[number] = _read(media.path(name))
-    if not pictures:
-        return None
     if isinstance(drawing, Gallery):
-        return contact_sheet([_numbered(*x) for x in pictures.items()], 3 * GALLERY_CELL)
-    first, *others = pictures.values()
-    picture = contact_sheet([first, *others]) if others else first
+        cells = [_numbered(*x) for x in _opened(media, drawing.numbered).items()]
+        return contact_sheet(cells, 3 * GALLERY_CELL) if cells else None
+    photos = list(map(_legible, _opened(media, dict(enumerate(drawing.sources))).values()))
+    if not photos:
+        return None
+    picture = contact_sheet(photos) if photos[1:] else photos[0]
     draw_banner(picture, drawing.text, drawing.colour)
     return picture
 
 
-def _numbered(number: int, picture: Pixels) -> Pixels:
-    cell = np.array(ImageOps.fit(Image.fromarray(picture), (GALLERY_CELL, GALLERY_CELL)))
+def _opened(media: Media, names: Mapping[int, str]) -> dict[int, Image.Image]:
+    images = {}
+    for number, name in names.items():
+        with suppress(FileNotFoundError):
+            images[number] = _open(media.path(name))
+    return images
+
+
+def _numbered(number: int, image: Image.Image) -> Pixels:
+    size = GALLERY_CELL, GALLERY_CELL
+    image.draft("RGB", size)  # A JPEG decodes far faster at a fraction of its size.
+    cell = np.array(ImageOps.fit(image, size))
     paste(cell, plate(str(number), GALLERY_CELL // 4, INK), 0, 0)
     return cell
 
 
-def _read(path: Path) -> Pixels:
+def _legible(image: Image.Image) -> Pixels:
+    zoom = max(1, SMALLEST_SIDE / max(image.size))
+    return np.array(image.resize((round(image.width * zoom), round(image.height * zoom))))
+
+
+def _open(path: Path) -> Image.Image:
     """Of a clip's key frames, the middle one."""
     if path.name.endswith(outputs.KEY_FRAMES):
         with zipfile.ZipFile(path) as frames:
@@ -67,6 +79,4 @@ def _read(path: Path) -> Pixels:
             data = frames.read(names[len(names) // 2])
     else:
         data = path.read_bytes()
-    image = Image.open(io.BytesIO(data))
-    zoom = max(1, SMALLEST_SIDE / max(image.size))
-    return np.array(image.resize((round(image.width * zoom), round(image.height * zoom))))
+    return Image.open(io.BytesIO(data))
