@@ -3,12 +3,12 @@
 A joined account keeps its row in `farmers` and its media folder, and owns nothing else.
 """
 
-import hashlib
 import time
 
 from sqlite_utils import Database
 
 from storage import database, erasures
+from storage.digests import digest_of
 
 _ON_AT_FIRST = ("training", "digest", "follow_ups", "announcements")
 
@@ -17,14 +17,14 @@ def issue_code(db: Database, farmer_id: int, code: str) -> None:
     """It cancels the farmer's earlier one."""
     db.execute("DELETE FROM link_codes WHERE farmer_id = ?", [farmer_id])
     database.insert(
-        db, "link_codes", farmer_id=farmer_id, digest=_digest(code), created=time.time()
+        db, "link_codes", farmer_id=farmer_id, digest=digest_of(code), created=time.time()
     )
 
 
 def redeem_code(db: Database, code: str, issued_after: float) -> int | None:
     """Whose it was."""
     sql = "SELECT id, farmer_id FROM link_codes WHERE digest = ? AND created > ?"
-    for code_id, farmer_id in db.execute(sql, [_digest(code), issued_after]).fetchall():
+    for code_id, farmer_id in db.execute(sql, [digest_of(code), issued_after]).fetchall():
         erasures.erase(db, "link_codes", code_id)
         return int(farmer_id)
     return None
@@ -48,7 +48,3 @@ def join(db: Database, account_id: int, farmer_id: int) -> None:
     )
     # The row is now only an address, so nothing is sent to it as well.
     database.update(db, "farmers", account_id, field_id=None, training=False, reachable=False)
-
-
-def _digest(code: str) -> str:
-    return hashlib.sha256(code.encode()).hexdigest()

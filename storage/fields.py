@@ -1,5 +1,6 @@
 import time
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 from sqlite_utils import Database
 
@@ -16,6 +17,11 @@ class Field:
     planted: str | None
     """An ISO date."""
     created: float
+
+    def crop_days(self, moment: float) -> int | None:
+        """Days since planting, by the local calendar."""
+        day = datetime.fromtimestamp(moment, UTC).astimezone().date()
+        return (day - date.fromisoformat(self.planted)).days if self.planted else None
 
 
 def of_farmer(db: Database, farmer_id: int) -> list[Field]:

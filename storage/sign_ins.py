@@ -1,6 +1,5 @@
 """The console's one-time links and sessions. Only a digest of each secret is stored."""
 
-import hashlib
 import secrets
 import time
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 from sqlite_utils import Database
 
 from storage import database
+from storage.digests import digest_of
 from storage.staff import Member
 
 Kind = Literal["link", "session"]
@@ -22,7 +22,7 @@ def issue(db: Database, kind: Kind, staff_id: int) -> str:
     )
     secret, expires = secrets.token_hex(24), time.time() + SECONDS[kind]
     database.insert(
-        db, "sign_ins", digest=_digest(secret), kind=kind, staff_id=staff_id, expires=expires
+        db, "sign_ins", digest=digest_of(secret), kind=kind, staff_id=staff_id, expires=expires
     )
     return secret
 
@@ -31,7 +31,7 @@ def holder(db: Database, kind: Kind, secret: str) -> Member | None:
     rows = db.query(
         "SELECT staff.* FROM sign_ins JOIN staff ON staff.id = staff_id"
         " WHERE digest = ? AND kind = ? AND expires > ? AND removed IS NULL",
-        [_digest(secret), kind, time.time()],
+        [digest_of(secret), kind, time.time()],
     )
     return next((Member(**row) for row in rows), None)
 
@@ -45,13 +45,9 @@ def redeem(db: Database, link: str) -> str | None:
 
 
 def end(db: Database, secret: str) -> None:
-    db.execute("DELETE FROM sign_ins WHERE digest = ?", [_digest(secret)])
+    db.execute("DELETE FROM sign_ins WHERE digest = ?", [digest_of(secret)])
 
 
 def end_all(db: Database) -> None:
     """For a restored backup, whose links may have been used since, and its sessions ended."""
     db.execute("DELETE FROM sign_ins")
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

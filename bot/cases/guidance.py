@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, replace
-from datetime import date
 
 from sqlite_utils import Database
 
@@ -102,6 +101,5 @@ def _is_current(count: Count) -> bool:
 
 def _stage_today(db: Database, case: Case, label: str) -> str | None:
     now, field = time.time(), fields.get(db, case.row.field_id)
-    planted = date.fromisoformat(field.planted) if field and field.planted else None
-    crop_days = (date.fromtimestamp(now) - planted).days if planted else None  # noqa: DTZ012
+    crop_days = field.crop_days(now) if field else None
     return deciding.known_stage(case.state, label, (now - case.row.created) / DAY, crop_days)

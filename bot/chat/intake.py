@@ -1,7 +1,6 @@
 """Takes a file in as a job, and answers its case once every file has been scanned."""
 
 import time
-from datetime import UTC, date, datetime
 
 from bot.cases import actions, log, review_queue
 from bot.cases.assessment import Assessment, Results, assess
@@ -122,11 +121,8 @@ def reassess(context: Context, case: Case) -> Case:
 
 def crop_days(context: Context, row: cases.Case) -> int | None:
     field = fields.get(context.db, row.field_id)
-    if field is None or field.planted is None:
-        return None
-    seen = datetime.fromtimestamp(row.created, UTC).astimezone().date()
-    days = (seen - date.fromisoformat(field.planted)).days
-    return days if 0 <= days <= LONGEST_SEASON_DAYS else None
+    days = field.crop_days(row.created) if field else None
+    return days if days is not None and 0 <= days <= LONGEST_SEASON_DAYS else None
 
 
 def _results(context: Context, case_id: int) -> Results:

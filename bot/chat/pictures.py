@@ -15,13 +15,9 @@ from inference import outputs
 from inference.files import replacing
 from inference.media.drawing import contact_sheet, draw_banner
 from inference.media.lettering import INK, paste, plate
-from inference.media.photos import write_photo
+from inference.media.photos import legible, write_photo
 from inference.tokens import Pixels
 from storage.media import Media
-
-SMALLEST_SIDE = 640
-"""A smaller photo is enlarged, so that its label can be read."""
-
 
 GALLERY_CELL = 240
 
@@ -42,7 +38,7 @@ def _draw(media: Media, drawing: Labelling | Gallery | BarChart) -> Pixels | Non
     if isinstance(drawing, Gallery):
         cells = [_numbered(*x) for x in _opened(media, drawing.numbered).items()]
         return contact_sheet(cells, 3 * GALLERY_CELL) if cells else None
-    photos = list(map(_legible, _opened(media, dict(enumerate(drawing.sources))).values()))
+    photos = list(map(legible, _opened(media, dict(enumerate(drawing.sources))).values()))
     if not photos:
         return None
     picture = contact_sheet(photos) if photos[1:] else photos[0]
@@ -64,11 +60,6 @@ def _numbered(number: int, image: Image.Image) -> Pixels:
     cell = np.array(ImageOps.fit(image, size))
     paste(cell, plate(str(number), GALLERY_CELL // 4, INK), 0, 0)
     return cell
-
-
-def _legible(image: Image.Image) -> Pixels:
-    zoom = max(1, SMALLEST_SIDE / max(image.size))
-    return np.array(image.resize((round(image.width * zoom), round(image.height * zoom))))
 
 
 def _open(path: Path) -> Image.Image:

@@ -14,7 +14,7 @@ from inference.errors import InputError
 
 class Statements:
     def __init__(self, listing: Listing, notes: Remarks, problems: Remarks) -> None:
-        self._listing, self._notes, self._problems = listing, notes, problems
+        self._listing, self._problems = listing, problems
         self.rows: dict[str, list[Row]] = defaultdict(list)
         self.annotations: dict[str, list[Annotation]] = defaultdict(list)
         tables = listing.texts_ending(".csv", ".tsv")

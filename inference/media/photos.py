@@ -22,6 +22,7 @@ Image.MAX_IMAGE_PIXELS = None  # read_photo has its own limit, and a sentence fo
 Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
+SMALLEST_REPLY = 640
 WORKING_SIDE = 1280
 """What Telegram itself keeps of a photo."""
 _JPEG = ("JPEG", "MPO")
@@ -74,6 +75,14 @@ def count_pixels(path: Path) -> int:
 def squeezed(image: Image.Image, size: tuple[int, int]) -> Pixels:
     """The whole picture at this size. Cropping instead could cut the lesion away."""
     return np.array(image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3))
+
+
+def legible(image: Image.Image) -> Pixels:
+    """A small photo is enlarged in a reply, so that its label can be read."""
+    zoom = SMALLEST_REPLY / max(image.size)
+    if zoom <= 1:
+        return np.array(image)
+    return squeezed(image, (round(image.width * zoom), round(image.height * zoom)))
 
 
 def write_photo(pixels: Pixels, path: Path, quality: int = 85) -> None:

@@ -18,15 +18,13 @@ from inference.media.drawing import (
     word,
 )
 from inference.media.geometry import area
-from inference.media.photos import WORKING_SIDE, Photo, read_photo, squeezed, write_photo
+from inference.media.photos import WORKING_SIDE, Photo, legible, read_photo, squeezed, write_photo
 from inference.models.classifier.quality import checked, looks_unwell
 from inference.models.loaded import Models
 from inference.pipelines.plant import Region, cropped, evidence_for, find_plant, whole_photo
 from inference.result import PhotoResult
 from inference.tokens import Pixels
 
-SMALLEST_REPLY = 640
-"""A smaller photo is enlarged in a reply, so that its label can be read."""
 NEARLY_WHOLE = 0.85
 """A plant that spans this share of the picture is not worth another pass of the large model."""
 
@@ -46,7 +44,7 @@ def answer_photo(models: Models, path: Path, stem: Path, words: Words) -> PhotoR
     photo = read_photo(path)
     result, region = diagnose(models, photo)
     write_photo(np.asarray(photo.image), outputs.named(stem, outputs.CLEAN_PHOTO), 92)
-    labelled = _labelled(models, _legible(photo), result, region, words)
+    labelled = _labelled(models, legible(photo.image), result, region, words)
     write_photo(labelled, outputs.named(stem, outputs.LABELLED_PHOTO), 80)
     return result
 
@@ -57,7 +55,7 @@ def draw_boxes(
     """Box the lesions of these labels on a photo, and count them."""
     photo, detector = read_photo(path), models.detector
     _, found = models.examine(squeezed(photo.image, detector.input_size(photo.size)))
-    picture, marked, found = _legible(photo), [], found.distinct(detector.card.threshold)
+    picture, marked, found = legible(photo.image), [], found.distinct(detector.card.threshold)
     for box, scores in zip(found.boxes, found.scores, strict=True):
         label = detector.card.labels[scores.argmax()]
         if label in labels:
@@ -113,12 +111,3 @@ def _labelled(
         draw_evidence(picture, evidence, colour_of(result.label), region.tiles)
     draw_banner(picture, *headline(result, words))
     return picture
-
-
-def _legible(photo: Photo) -> Pixels:
-    zoom = SMALLEST_REPLY / max(photo.image.size)
-    if zoom <= 1:
-        return np.array(photo.image)
-    return squeezed(
-        photo.image, (round(photo.image.width * zoom), round(photo.image.height * zoom))
-    )

@@ -1,6 +1,5 @@
 """Who may use the page and the API, and who a request is from."""
 
-import hashlib
 import hmac
 import secrets
 from urllib.parse import parse_qsl, unquote, unquote_plus
@@ -14,6 +13,7 @@ from bot.chat.context import API, WEB
 from bot.chat.messages import Content, Incoming
 from bot.config.settings import Settings, is_loopback
 from bot.content.language import supported
+from storage.digests import digest_of
 
 WEBHOOK_PATH = "/telegram"
 # These hold nothing private, or check a secret of their own.
@@ -52,7 +52,7 @@ def guard(settings: Settings) -> Middleware:
 def sender(request: web.Request) -> tuple[str, str]:
     """A browser is its cookie. Programs, which have none, share one account."""
     cookie = request.cookies.get(_BROWSER_COOKIE)
-    return (WEB, _digest(cookie)) if cookie else (API, API)
+    return (WEB, digest_of(cookie)) if cookie else (API, API)
 
 
 def incoming(request: web.Request, content: Content) -> Incoming:
@@ -94,10 +94,10 @@ def _has_key(request: web.Request, key: str, typed: str = "") -> bool:
     pasted = request.rel_url.raw_query_string.partition("key=")[2]
     spellings = [read(x) for x in (pasted, typed) for read in (str, unquote, unquote_plus)]
     offered = [
-        *map(_digest, (bearer, request.query.get("key", ""), *spellings)),
+        *map(digest_of, (bearer, request.query.get("key", ""), *spellings)),
         request.cookies.get(_KEY_COOKIE, ""),
     ]
-    return any(x.isascii() and hmac.compare_digest(x, _digest(key)) for x in offered)
+    return any(x.isascii() and hmac.compare_digest(x, digest_of(key)) for x in offered)
 
 
 async def _sign_in(request: web.Request, key: str) -> web.Response:
@@ -108,7 +108,7 @@ async def _sign_in(request: web.Request, key: str) -> web.Response:
         wrong = bool(typed) or "key" in request.query
         return assets.render("key.html", browser_language(request) or "en", 401, wrong=wrong)
     response = web.Response(status=303, headers={"Location": "/"})
-    _remember(request, response, _KEY_COOKIE, _digest(key))
+    _remember(request, response, _KEY_COOKIE, digest_of(key))
     return response
 
 
@@ -117,10 +117,6 @@ def _host(request: web.Request) -> str:
         return URL.build(authority=request.host).host or ""
     except ValueError:
         return ""
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _remember(request: web.Request, response: web.StreamResponse, name: str, value: str) -> None:
